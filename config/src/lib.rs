@@ -1,1 +1,91 @@
+//! Capitoline's configuration: the embedded default plus the owner's overlay, read strictly into types.
 
+mod check;
+mod layout;
+mod load;
+mod provider;
+mod scalars;
+mod yaml;
+
+use std::{collections::BTreeMap, net::IpAddr, num::NonZeroU32};
+
+use serde::{Deserialize, Serialize};
+
+pub use layout::Layout;
+pub use load::{ConfigError, Source};
+pub use provider::{Kind, Model, Provider, Sandbox};
+pub use scalars::{HostPath, Seconds, Word};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub server: Server,
+    pub limits: Limits,
+    pub dispatch: Dispatch,
+    pub runner: Runner,
+    pub usage: Database,
+    #[serde(default)]
+    pub providers: BTreeMap<String, Provider>,
+}
+
+impl Config {
+    pub fn enabled_providers(&self) -> impl Iterator<Item = (&String, &Provider)> {
+        self.providers.iter().filter(|(_, provider)| provider.enabled)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Server {
+    #[serde(deserialize_with = "scalars::host")]
+    pub host: IpAddr,
+    pub port: u16,
+    pub open: bool,
+    pub heartbeat_after_s: Seconds,
+    pub keepalive_s: Seconds,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    pub body_bytes: usize,
+    pub bodies_held_bytes: usize,
+    pub messages: usize,
+    pub images: usize,
+    pub image_bytes: usize,
+    pub answer_bytes: usize,
+    pub waiting_calls: usize,
+    pub queue_wait_s: Seconds,
+    pub header_timeout_s: Seconds,
+    pub body_timeout_s: Seconds,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dispatch {
+    pub attempts: NonZeroU32,
+    pub backoff_s: Seconds,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Runner {
+    pub user: Option<Word>,
+    pub frontend_user: Option<Word>,
+    pub sandbox_root: Option<HostPath>,
+    pub grace_s: Seconds,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Database {
+    pub db_path: Option<HostPath>,
+}
+
+/// The closest of `known` to a name that is none of them.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The comparison is quadratic, and the name may be a stranger's.
+    let name: String = name.chars().take(100).flat_map(char::to_lowercase).collect();
+    let score = |other: &str| strsim::jaro_winkler(&name, other) + strsim::sorensen_dice(&name, other);
+    known.into_iter().max_by(|a, b| score(a).total_cmp(&score(b)))
+}

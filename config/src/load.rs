@@ -1,0 +1,154 @@
+//! Finding the files, layering them, and blaming the right line.
+
+use std::{fmt, path::Path};
+
+use crate::{
+    Config, check,
+    yaml::{self, Document, Problem},
+};
+
+const DEFAULT: &str = include_str!("../capitoline.yaml");
+
+/// The sections that a file in `CAPITOLINE_CONFIG` replaces whole. The others keep their defaults, so that such a
+/// file still loads when a release adds a setting.
+const TABLES: [&str; 1] = ["providers"];
+
+/// A configuration file's name and text.
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Self {
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
+        let name = path.display().to_string();
+        match std::fs::read_to_string(path) {
+            Ok(text) => Ok(Self::new(&name, &text)),
+            Err(error) => Err(ConfigError { file: name, line: None, message: format!("cannot read it: {error}") }),
+        }
+    }
+
+    /// The file that an environment variable names; an empty variable is unset.
+    pub fn from_env(variable: &str) -> Result<Option<Self>, ConfigError> {
+        std::env::var_os(variable).filter(|path| !path.is_empty()).map(|path| Self::read(path.as_ref())).transpose()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn parse(&self) -> Result<Document, ConfigError> {
+        Document::parse(&self.text).map_err(|(line, message)| ConfigError { file: self.name.clone(), line, message })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub struct ConfigError {
+    file: String,
+    line: Option<usize>,
+    message: String,
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}, line {line}: {}", self.file, self.message),
+            None => write!(f, "{}: {}", self.file, self.message),
+        }
+    }
+}
+
+impl Config {
+    pub const BASE_VARIABLE: &str = "CAPITOLINE_CONFIG";
+    pub const OVERLAY_VARIABLE: &str = "CAPITOLINE_OVERLAY";
+
+    pub fn from_env() -> Result<Self, ConfigError> {
+        Self::layered(Source::from_env(Self::BASE_VARIABLE)?, Source::from_env(Self::OVERLAY_VARIABLE)?)
+    }
+
+    pub fn layered(base: Option<Source>, overlay: Option<Source>) -> Result<Self, ConfigError> {
+        let default = Source::new("the default configuration", DEFAULT);
+        let mut document = default.parse()?;
+        if base.is_some() {
+            TABLES.iter().for_each(|table| document.remove(table));
+        }
+        let sources: Vec<Source> = base.into_iter().chain(overlay).collect();
+        for source in &sources {
+            document.merge(source.parse()?);
+        }
+        document.read().and_then(check::across_fields).map_err(|problem| blame(&problem, &sources, &default))
+    }
+}
+
+/// Points at the last file that sets the key, or else the closest key above it.
+fn blame(problem: &Problem, sources: &[Source], default: &Source) -> ConfigError {
+    let found = (1..=problem.keys.len()).rev().find_map(|depth| {
+        sources.iter().rev().find_map(|source| Some((source, yaml::line_of(&source.text, &problem.keys[..depth], 1)?)))
+    });
+    ConfigError {
+        file: found.map(|(source, _)| source).or(sources.last()).unwrap_or(default).name.clone(),
+        line: found.map(|(_, line)| line),
+        message: format!("{}: {}", problem.keys.join("."), problem.message),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(overlay: &str) -> Result<Config, String> {
+        Config::layered(None, Some(Source::new("o.yaml", overlay))).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn maps_merge_and_lists_replace() {
+        let config = load("providers: { claude: { args: [--max-turns, 1], env: { A: true } } }").unwrap();
+        let claude = &config.providers["claude"];
+        assert_eq!(claude.args.iter().map(|arg| &**arg).collect::<Vec<_>>(), ["--max-turns", "1"]);
+        assert!(claude.env.contains_key("A") && claude.env.contains_key("DISABLE_COMPACT"));
+    }
+
+    #[test]
+    fn a_bom_crlf_and_empty_headings_change_nothing() {
+        let config = load("\u{feff}server:\r\n  port: 9\r\nproviders:\r\n#  claude: {}\r\n").unwrap();
+        assert_eq!(config.server.port, 9);
+        assert!(config.providers.contains_key("claude"));
+        assert_eq!(load("").unwrap().server.port, 8080);
+    }
+
+    #[test]
+    fn an_unknown_key_names_its_line_and_the_nearest() {
+        let error = load("server:\n  open: true\n  prot: 1\n").unwrap_err();
+        assert_eq!(error, "o.yaml, line 3: server.prot: unknown key; the nearest known name is `port`");
+        let error = load("\nproviders:\n  cluade: { spares: 1 }\n").unwrap_err();
+        assert!(error.starts_with("o.yaml, line 3: providers.cluade") && error.contains("`claude`"), "{error}");
+    }
+
+    #[test]
+    fn a_duplicate_key_names_its_second_line() {
+        let error = load("providers:\n  claude:\n    env:\n      A: 1\n      B: 2\n      A: 3\n").unwrap_err();
+        assert_eq!(error, "o.yaml, line 6: providers.claude.env.A is set twice; keep one");
+        assert!(load("server: {}\nusage: {}\nserver: {}\n").unwrap_err().starts_with("o.yaml, line 3"));
+    }
+
+    #[test]
+    fn a_wrong_value_names_its_line() {
+        let error = load("limits: {}\nserver:\n  keepalive_s: 0\n").unwrap_err();
+        assert!(error.starts_with("o.yaml, line 3: server.keepalive_s: expected a number of seconds"), "{error}");
+    }
+
+    #[test]
+    fn open_mode_needs_a_loopback_address() {
+        assert!(load("server: { open: true, host: 0.0.0.0 }").unwrap_err().contains("loopback"));
+    }
+
+    #[test]
+    fn a_base_file_replaces_the_tables_and_keeps_other_defaults() {
+        let config = Config::layered(Some(Source::new("b.yaml", "server: { port: 9 }")), None).unwrap();
+        assert_eq!((config.server.port, config.limits.messages, config.providers.len()), (9, 10_000, 0));
+    }
+}
