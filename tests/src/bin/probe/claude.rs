@@ -1,0 +1,43 @@
+//! Just enough of Claude Code's stream-json dialect for the runner to take the probe for it.
+
+use std::io;
+
+use serde_json::{Value, json};
+
+use crate::acts;
+
+pub fn serve() -> io::Result<()> {
+    for line in io::stdin().lines() {
+        let message: Value = serde_json::from_str(&line?)?;
+        match message["type"].as_str() {
+            Some("control_request") => acknowledge(&message["request_id"]),
+            Some("user") => answer(&acts::outcome(text(&message["message"]["content"]))),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn text(content: &Value) -> &str {
+    content.as_str().or(content[0]["text"].as_str()).unwrap_or_default()
+}
+
+fn acknowledge(request_id: &Value) {
+    let models = json!([{"value": "haiku", "resolvedModel": "probe", "supportedEffortLevels": ["medium"]}]);
+    let response = json!({"subtype": "success", "request_id": request_id, "response": {"models": models}});
+    println!("{}", json!({"type": "control_response", "response": response}));
+}
+
+fn answer(text: &str) {
+    let usage = json!({"input_tokens": 1, "output_tokens": 1});
+    let events = [
+        json!({"type": "message_start", "message": {"model": "probe", "usage": usage}}),
+        json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage}),
+        json!({"type": "message_stop"}),
+    ];
+    for event in events {
+        println!("{}", json!({"type": "stream_event", "event": event}));
+    }
+    println!("{}", json!({"type": "result", "subtype": "success", "is_error": false, "num_turns": 1, "usage": usage}));
+}

@@ -1,0 +1,19 @@
+//! Runs the real binaries in a temporary directory, with made-up logins and the stand-in as their only vendor.
+
+mod gateway;
+mod http;
+pub mod paths;
+pub mod probe;
+mod process;
+pub mod providers;
+mod site;
+mod stream;
+mod wait;
+
+pub use gateway::Gateway;
+pub use http::{Client, Reply, chat, merged};
+pub use process::{Daemon, Finished, Process, run};
+pub use providers::Provider;
+pub use site::Site;
+pub use stream::{Events, Transcript};
+pub use wait::{PATIENCE, wait_for, wait_until};

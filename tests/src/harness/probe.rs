@@ -1,0 +1,52 @@
+//! The `probe` program: configured in Claude Code's place, it does inside the sandbox what a real CLI will not.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::providers::claude;
+use super::{Site, chat, paths, run};
+
+/// What the probe is asked to do. It answers [`DONE`], or the error that it met.
+#[derive(Debug, Deserialize, Serialize)]
+pub enum Act {
+    Read(PathBuf),
+    List(PathBuf),
+    Write(PathBuf),
+    Truncate(PathBuf),
+    ConnectUnix(PathBuf),
+    ConnectTcp(u16),
+    Listen,
+    /// Sends the null signal, which only asks for permission.
+    Signal(i32),
+    /// Succeeds if this environment variable is set.
+    Variable(String),
+    /// Starts a child. Both ignore SIGTERM and never answer.
+    Linger,
+    /// Prints this on stderr and exits.
+    Crash(String),
+}
+
+pub const DONE: &str = "done";
+
+impl Act {
+    /// The chat request that makes the gateway's probe do this.
+    pub fn request(&self) -> Value {
+        chat(claude::PROVIDER.model, &serde_json::to_string(self).unwrap())
+    }
+
+    pub fn unconfined(&self, site: &Site) -> String {
+        run(site.command(binary()).arg("act").arg(serde_json::to_string(self).unwrap()), "").output()
+    }
+}
+
+pub fn binary() -> PathBuf {
+    paths::binary("probe")
+}
+
+pub fn site() -> Site {
+    let site = Site::bare().with_cli(claude::PROVIDER.name, &binary());
+    claude::sign_in(&site);
+    site
+}

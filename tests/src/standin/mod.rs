@@ -1,0 +1,75 @@
+//! A loopback stand-in for the vendors' HTTP APIs, so that the real CLIs run with no account.
+//!
+//! A vendor's module only translates: its request into a [`Prompt`], and a scripted answer into its events.
+
+mod answer;
+mod anthropic;
+mod prompt;
+mod script;
+mod stage;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::DefaultBodyLimit;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::runtime::{Builder, Runtime};
+
+pub use answer::{CACHED_TOKENS, INPUT_TOKENS, QUOTA_RESET_S, SHORT_WINDOW_USED};
+pub use prompt::{Image, Prompt, Turn};
+pub use script::Rule;
+pub use stage::Request;
+use stage::Stage;
+
+/// Serves every vendor's API on one port until it is dropped.
+pub struct StandIn {
+    address: SocketAddr,
+    stage: Arc<Stage>,
+    _runtime: Runtime,
+}
+
+impl StandIn {
+    pub fn start() -> Self {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
+        let address = listener.local_addr().unwrap();
+        let stage = Arc::new(Stage::default());
+        let routes = anthropic::routes().layer(DefaultBodyLimit::disable()).with_state(stage.clone());
+        // Nagle's algorithm would hold a token back for up to 40 ms.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        runtime.spawn(axum::serve(listener, routes).into_future());
+        Self { address, stage, _runtime: runtime }
+    }
+
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// Scripts later requests. A newer rule overrides an older one, and a prompt's own directives override both.
+    pub fn script(&self, rule: Rule) {
+        self.stage.rules.lock().push(rule);
+    }
+
+    /// Lets every answer go on that waits, or will wait, at a `[[hold:N]]`.
+    pub fn release(&self) {
+        self.stage.released.send_replace(true);
+    }
+
+    /// The model calls received so far, oldest first.
+    pub fn requests(&self) -> Vec<Arc<Request>> {
+        self.stage.requests.lock().clone()
+    }
+
+    /// The one model call received so far.
+    #[track_caller]
+    pub fn only_request(&self) -> Arc<Request> {
+        let mut requests = self.requests();
+        assert_eq!(requests.len(), 1, "the vendor should have had exactly one request");
+        requests.remove(0)
+    }
+}
