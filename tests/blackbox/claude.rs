@@ -1,0 +1,79 @@
+//! What only Claude Code has: its aliases, its logins and its quota windows.
+
+use capitoline_tests::harness::providers::claude;
+use capitoline_tests::standin::SHORT_WINDOW_USED;
+use serde_json::json;
+
+use crate::common::*;
+
+const OWN_TOKEN: &str = "sk-ant-oat01-made-up-by-the-clis-own-sign-in";
+
+fn bearer(gateway: &Gateway) -> String {
+    let request = gateway.vendor.requests().pop().unwrap();
+    request.headers["authorization"].to_str().unwrap().replace("Bearer ", "")
+}
+
+fn with_credentials_in(dir: &str) -> Site {
+    let site = claude::signed_out(Site::bare());
+    site.write(&format!("{dir}/.credentials.json"), &claude::credentials(OWN_TOKEN).to_string());
+    site
+}
+
+#[test]
+fn each_alias_reaches_its_own_family() {
+    let gateway = site().up();
+    for name in ["claude-fable", "claude-opus", "claude-sonnet", "claude-haiku", "claude-opus-1m"] {
+        gateway.owner.chat(&chat(name, "hi")).ok();
+        let asked = &gateway.vendor.requests().pop().unwrap().prompt.model;
+        assert!(asked.starts_with(name.trim_end_matches("-1m")), "{name} ran {asked}");
+    }
+}
+
+#[test]
+fn a_signed_out_claude_says_what_to_run_and_serves_after_the_login() {
+    let gateway = claude::signed_out(Site::bare()).up();
+    assert!(gateway.up.stdout().contains("login claude"));
+    gateway.owner.chat(&ask("hi")).assert_error(503, "auth_expired");
+
+    claude::sign_in(&gateway);
+    gateway.wait_for_provider("claude", "state", "ok");
+    assert_serves(&gateway.owner);
+    assert_eq!(bearer(&gateway), claude::TOKEN);
+}
+
+#[test]
+fn login_refuses_what_is_not_a_token() {
+    let site = claude::signed_out(Site::bare());
+    run(site.capctl_command().args(["login", "claude"]), "\n").assert_complains(&["token"]);
+}
+
+#[test]
+fn a_login_dir_is_used_as_it_is() {
+    let gateway = with_credentials_in("elsewhere").configure_provider("claude", json!({"login_dir": "elsewhere"})).up();
+    assert_serves(&gateway.new_caller(&["guest"]));
+    assert_eq!(bearer(&gateway), OWN_TOKEN);
+}
+
+#[test]
+fn a_borrowed_login_serves_only_the_owner() {
+    let gateway = with_credentials_in("home/.claude").up();
+    assert!(gateway.up.stdout().contains(".claude"), "up should say that it borrows the login");
+    gateway.new_caller(&["guest"]).chat(&ask("hi")).assert_error(403, "forbidden");
+    assert!(gateway.vendor.requests().is_empty());
+
+    assert_serves(&gateway.owner);
+    assert_serves(&gateway.new_caller(&["root", "--admin"]));
+    assert_eq!(gateway.capctl(&["ask", MODEL, "hi"]).output(), "ok");
+    assert_eq!(bearer(&gateway), OWN_TOKEN);
+}
+
+#[test]
+fn quota_windows_are_read_from_a_call() {
+    let gateway = site().up();
+    assert_serves(&gateway.owner);
+    wait_until("the five-hour window", || {
+        let windows = gateway.provider("claude")["windows"].clone();
+        windows.as_array().unwrap().iter().any(|window| window["used"] == SHORT_WINDOW_USED)
+    });
+    gateway.vendor.only_request();
+}

@@ -1,0 +1,77 @@
+//! Black-box tests: a real client, the real daemons, a real confined CLI, and the stand-in as its vendor.
+//!
+//! They are one binary, because each further one would be linked on every build.
+
+#![cfg(test)]
+
+/// Runs each of the named functions, which take a `&Provider`, as one test per provider.
+macro_rules! on_every_provider {
+    ($($test:ident),+ $(,)?) => {
+        on_every_provider!(claude: $($test),+);
+    };
+    ($provider:ident: $($test:ident),+) => {
+        mod $provider {
+            $(#[test]
+            fn $test() {
+                super::$test(&capitoline_tests::harness::providers::$provider::PROVIDER);
+            })+
+        }
+    };
+}
+
+mod callers;
+mod capctl;
+mod chat;
+mod claude;
+mod cleanup;
+mod config;
+mod content;
+mod daemons;
+mod failures;
+mod heartbeats;
+mod limits;
+mod models;
+mod open_mode;
+mod queue;
+mod requests;
+mod sandbox;
+mod sdk;
+mod up;
+mod usage;
+mod wire;
+
+/// For tests of the gateway itself, where any provider would do.
+mod common {
+    use capitoline_tests::harness::providers::claude::PROVIDER;
+    pub use capitoline_tests::harness::*;
+    use serde_json::Value;
+
+    pub const MODEL: &str = PROVIDER.model;
+    pub const PROVIDER_ID: &str = PROVIDER.name;
+    /// A prompt whose answer stops after `one `, until the stand-in is released.
+    pub const HELD: &str = "[[say:one two]][[hold:1]]";
+
+    pub fn site() -> Site {
+        Site::with(&PROVIDER)
+    }
+
+    pub fn ask(prompt: &str) -> Value {
+        chat(MODEL, prompt)
+    }
+
+    pub fn ask_with(prompt: &str, fields: Value) -> Value {
+        merged(ask(prompt), fields)
+    }
+
+    #[track_caller]
+    pub fn assert_serves(client: &Client) {
+        assert_eq!(client.chat(&ask("hi")).answer(), "ok");
+    }
+
+    /// Starts a stream, and returns once the CLI is in the middle of its answer.
+    pub fn held_stream(client: &Client, model: &str) -> Events {
+        let mut events = client.stream(&chat(model, HELD));
+        events.read_until(|seen| seen.text() == "one ");
+        events
+    }
+}

@@ -1,0 +1,140 @@
+//! What a CLI, and the frontend, cannot do. Each act is first shown to succeed unconfined.
+
+use std::ffi::OsStr;
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+
+use landlock::{AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
+use serde_json::json;
+
+use crate::common::probe::{Act, DONE};
+use crate::common::*;
+
+#[track_caller]
+fn assert_denied(gateway: &Gateway, acts: &[Act]) {
+    for act in acts {
+        assert_eq!(act.unconfined(gateway), DONE, "{act:?}, unconfined");
+        assert_eq!(gateway.owner.chat(&act.request()).answer(), "PermissionDenied", "{act:?}");
+    }
+}
+
+/// Whether this kernel can enforce what `ask` adds to a rule set.
+fn kernel_enforces<E>(what: &str, ask: impl FnOnce(Ruleset) -> Result<Ruleset, E>) -> bool {
+    let enforced = ask(Ruleset::default().set_compatibility(CompatLevel::HardRequirement)).is_ok();
+    if !enforced {
+        eprintln!("skipped: this kernel's Landlock cannot restrict {what}");
+    }
+    enforced
+}
+
+#[test]
+fn a_cli_can_use_its_login_its_own_directory_and_its_vendor() {
+    let gateway = probe::site().up();
+    let own = gateway.path("state/runner/logins/claude/refreshed");
+    for act in
+        [Act::Write(own.clone()), Act::Read(own), Act::Write("scratch".into()), Act::ConnectTcp(gateway.vendor.port())]
+    {
+        assert_eq!(gateway.owner.chat(&act.request()).answer(), DONE, "{act:?}");
+    }
+    assert_eq!(gateway.owner.chat(&Act::Read("scratch".into()).request()).answer(), "NotFound");
+}
+
+#[test]
+fn a_cli_cannot_read_what_is_not_its_own() {
+    let gateway = probe::site().up();
+    let frontend = gateway.daemon("capitoline-frontend").pid();
+    let acts = [
+        Act::Read(gateway.write("state/runner/logins/codex/auth.json", "another login")),
+        Act::Read(gateway.write("state/runner/sandboxes/call-another/prompt", "another call")),
+        Act::List(gateway.path("state/runner/sandboxes")),
+        Act::Read(gateway.path("state/frontend/usage.sqlite")),
+        Act::Read(gateway.path("overlay.yaml")),
+        Act::Read(gateway.write("home/.ssh/id_ed25519", "the user's key")),
+        Act::List("/proc".into()),
+        Act::Read(format!("/proc/{frontend}/cmdline").into()),
+    ];
+    assert_denied(&gateway, &acts);
+}
+
+#[test]
+fn a_cli_cannot_write_outside() {
+    let gateway = probe::site().up();
+    let places =
+        ["new", "home/.profile", "state/frontend/new", "state/runner/logins/new", "state/runner/sandboxes/new"];
+    assert_denied(&gateway, &places.map(|place| Act::Write(gateway.path(place))));
+    assert_denied(&gateway, &[Act::Truncate(gateway.write("home/notes", "precious"))]);
+}
+
+#[test]
+fn a_path_granted_in_configuration_can_be_read_but_not_written() {
+    let site = probe::site().configure_provider(PROVIDER_ID, json!({"sandbox": {"read": ["granted"]}}));
+    let file = site.write("granted/file", "text");
+    let gateway = site.up();
+    assert_eq!(gateway.owner.chat(&Act::Read(file.clone()).request()).answer(), DONE);
+    assert_denied(&gateway, &[Act::Write(file.clone()), Act::Truncate(file)]);
+}
+
+#[test]
+fn a_cli_cannot_reach_the_daemons_sockets_or_listen() {
+    let gateway = probe::site().up();
+    let socket = |name| Act::ConnectUnix(gateway.path("state/run").join(name));
+    assert_denied(&gateway, &[socket("runner.sock"), socket("admin.sock"), Act::Listen]);
+}
+
+#[test]
+fn a_cli_cannot_connect_to_another_port() {
+    if kernel_enforces("TCP", |rules| rules.handle_access(AccessNet::ConnectTcp)) {
+        let neighbour = TcpListener::bind("127.0.0.1:0").unwrap();
+        assert_denied(&probe::site().up(), &[Act::ConnectTcp(neighbour.local_addr().unwrap().port())]);
+    }
+}
+
+#[test]
+fn a_cli_cannot_signal_the_runner() {
+    if kernel_enforces("signals", |rules| rules.scope(Scope::Signal)) {
+        let gateway = probe::site().up();
+        assert_denied(&gateway, &[Act::Signal(gateway.daemon("capitoline-runner").pid())]);
+    }
+}
+
+#[test]
+fn a_cli_gets_the_configured_variables_and_inherits_none() {
+    let site = probe::site().env("ANTHROPIC_API_KEY", "made-up").env("COUNCIL_TOKEN", "made-up-0123456789abcdef");
+    let settings = json!({"env": {"FROM_ENV": "1"}, "env_file": site.write("claude.env", "FROM_FILE=1\n")});
+    let gateway = site.configure_provider(PROVIDER_ID, settings).up();
+    for name in ["ANTHROPIC_API_KEY", "COUNCIL_TOKEN", "CAPITOLINE_OVERLAY"] {
+        let act = Act::Variable(name.into());
+        assert_eq!(act.unconfined(&gateway), DONE);
+        assert_eq!(gateway.owner.chat(&act.request()).answer(), "NotFound", "{name}");
+    }
+    for name in ["FROM_ENV", "FROM_FILE"] {
+        assert_eq!(gateway.owner.chat(&Act::Variable(name.into()).request()).answer(), DONE, "{name}");
+    }
+}
+
+#[test]
+fn without_landlock_no_cli_runs_and_the_gateway_says_why() {
+    let (site, probe) = (site(), probe::binary());
+    let mut up = site.product_command(&[probe.as_os_str(), OsStr::new("without-landlock")], "capctl");
+    let gateway = Gateway::start(up.arg("up"), site);
+    assert!(gateway.up.stdout().contains("Landlock"));
+    gateway.owner.chat(&ask("hi")).assert_error(503, "model_unavailable");
+    assert!(gateway.cli_processes().is_empty() && gateway.vendor.requests().is_empty());
+}
+
+/// The one file that the frontend can be made to open from outside is its database, so that is linked elsewhere.
+#[test]
+fn the_frontend_cannot_open_a_login_or_the_users_home() {
+    let linked_to = |target: &str| {
+        let site = Site::bare();
+        std::fs::create_dir_all(site.path("state/frontend")).unwrap();
+        symlink(site.write(target, ""), site.path("state/frontend/usage.sqlite")).unwrap();
+        site
+    };
+    linked_to("state/frontend/own").up().owner.get("/health").ok();
+    for target in ["state/runner/logins/claude/login", "home/notes"] {
+        let site = linked_to(target);
+        run(&mut site.daemon_command("capitoline-frontend"), "").assert_complains(&["usage.sqlite"]);
+        assert_eq!(std::fs::read(site.path(target)).unwrap(), b"");
+    }
+}

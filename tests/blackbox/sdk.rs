@@ -1,0 +1,48 @@
+//! The official `openai` Python SDK, with its default retries.
+
+use std::process::Command;
+
+use capitoline_tests::standin::Rule;
+use serde_json::json;
+
+use crate::common::*;
+
+on_every_provider!(the_sdk_gets_plain_and_streamed_answers, the_sdk_raises_on_early_and_late_failures);
+
+fn sdk(gateway: &Gateway, scenario: &str, model: &str) -> Command {
+    let mut python = gateway.command(paths::tool("python/bin/python"));
+    python.args([concat!(env!("CARGO_MANIFEST_DIR"), "/clients/openai_sdk.py"), scenario, model]);
+    python.env("OPENAI_BASE_URL", format!("{}/v1", gateway.owner.url));
+    python.env("OPENAI_API_KEY", gateway.owner.key.as_ref().unwrap());
+    python
+}
+
+fn the_sdk_gets_plain_and_streamed_answers(provider: &Provider) {
+    let gateway = Site::with(provider).up();
+    run(&mut sdk(&gateway, "answers", provider.model), "").output();
+    assert_eq!(gateway.vendor.requests().len(), 2);
+}
+
+fn the_sdk_raises_on_early_and_late_failures(provider: &Provider) {
+    let gateway = Site::with(provider).up();
+    run(&mut sdk(&gateway, "failures", provider.model), "").output();
+    assert_eq!(gateway.vendor.requests().len(), 2);
+}
+
+#[test]
+fn the_sdk_does_not_repeat_a_call_that_the_gateway_has_already_retried() {
+    let gateway = site().up();
+    gateway.vendor.script(Rule::new("[[fail:server]]"));
+    let error = run(&mut sdk(&gateway, "plain_failure", MODEL), "").output();
+    assert!(error.contains("vendor_error"), "{error}");
+    assert_eq!(gateway.vendor.requests().len(), 3);
+}
+
+#[test]
+fn the_sdk_raises_on_a_failure_after_the_heartbeat_began_and_does_not_repeat_the_call() {
+    let gateway = site().configure(json!({"server": {"heartbeat_after_s": 0.001}})).up();
+    gateway.vendor.script(Rule::new("[[fail:context]]"));
+    let error = run(&mut sdk(&gateway, "plain_failure", MODEL), "").output();
+    assert!(!error.contains("Error code"), "the failure should have come in the body of a 200: {error}");
+    gateway.vendor.only_request();
+}

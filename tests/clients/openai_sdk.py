@@ -1,0 +1,61 @@
+"""Drives the gateway with the official SDK, which validates every response strictly.
+
+Usage: openai_sdk.py SCENARIO MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY set.
+"""
+
+import sys
+from collections.abc import Callable
+
+import openai
+from openai.types.chat import ChatCompletionMessageParam
+
+client = openai.OpenAI(_strict_response_validation=True)
+
+
+def user(prompt: str) -> list[ChatCompletionMessageParam]:
+    return [{"role": "user", "content": prompt}]
+
+
+def raised(call: Callable[[], object]) -> Exception:
+    try:
+        result = call()
+    except (openai.APIError, ValueError) as error:
+        return error
+    raise AssertionError(f"the SDK took a failure for an answer: {result!r}")
+
+
+def answers(model: str) -> None:
+    assert model in [listed.id for listed in client.models.list()]
+    assert client.models.retrieve(model).id == model
+
+    messages = user("[[say:Veni, vidi, vici.]]")
+    plain = client.chat.completions.create(model=model, messages=messages)
+    with client.chat.completions.stream(
+        model=model, messages=messages, stream_options={"include_usage": True}
+    ) as stream:
+        streamed = stream.get_final_completion()
+
+    for completion in plain, streamed:
+        [choice] = completion.choices
+        assert (choice.message.role, choice.message.content) == ("assistant", "Veni, vidi, vici."), completion
+        assert (completion.model, choice.finish_reason) == (model, "stop"), completion
+        assert completion.usage is not None and completion.usage.completion_tokens == 3, completion
+
+
+def failures(model: str) -> None:
+    def stream(prompt: str) -> object:
+        return list(client.chat.completions.create(model=model, messages=user(prompt), stream=True))
+
+    early = raised(lambda: stream("[[fail:context]]"))
+    assert isinstance(early, openai.BadRequestError) and early.code == "context_length_exceeded", early
+    late = raised(lambda: stream("[[say:half an answer]][[fail:cut]]"))
+    assert isinstance(late, openai.APIError) and late.code == "bad_output", late
+
+
+def plain_failure(model: str) -> None:
+    print(raised(lambda: client.chat.completions.create(model=model, messages=user("hi"))))
+
+
+if __name__ == "__main__":
+    scenarios = {scenario.__name__: scenario for scenario in (answers, failures, plain_failure)}
+    scenarios[sys.argv[1]](sys.argv[2])
