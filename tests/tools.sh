@@ -1,0 +1,38 @@
+# shellcheck shell=sh
+# Sourced from the repository's root. Installs pinned tools under the target directory, and nothing outside it.
+
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+tools=$target/tools
+
+need() {
+    command -v "$1" >/dev/null || { echo "$1 is needed: install $2" >&2; exit 1; }
+}
+
+# npm_tool PACKAGE VERSION PROGRAM
+npm_tool() {
+    program=$tools/npm/node_modules/.bin/$3
+    mkdir -p "$tools/home"
+    # Even for its version, a CLI is shown neither the user's variables nor the user's login.
+    case $(env -i PATH="$PATH" HOME="$tools/home" "$program" --version 2>/dev/null) in *"$2"*) return ;; esac
+    need npm "Node.js 20 or later"
+    npm install --prefix "$tools/npm" --save-exact --ignore-scripts --no-audit --no-fund "$1@$2"
+    # Whether npm runs install scripts depends on its version and settings, so this package's is run here.
+    npm explore --prefix "$tools/npm" "$1" -- npm run --if-present postinstall
+}
+
+# python_tools REQUIREMENT...
+python_tools() {
+    if [ ! -x "$tools/python/bin/pip" ]; then
+        need python3 "Python 3.10 or later, with venv"
+        python3 -m venv --clear "$tools/python"
+    fi
+    "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+install_clis() {
+    npm_tool @anthropic-ai/claude-code 2.1.358 claude
+}
+
+install_clients() {
+    python_tools openai==3.77.0
+}
