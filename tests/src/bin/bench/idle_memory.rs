@@ -1,0 +1,35 @@
+//! The resident memory of the two daemons at rest. The CLIs and their keepers are listed apart.
+
+use std::time::Duration;
+
+use capitoline_tests::harness::{Gateway, Process, Site, chat, providers};
+
+const CALLS: usize = 20;
+
+pub fn run() {
+    let gateway = Site::with_every_provider().up();
+    println!(
+        "  {:<24}{:>10}{:>10}{:>10}{:>10}{:>10}",
+        "RSS in MB", "frontend", "runner", "together", "keepers", "spares"
+    );
+    report(&gateway, "after the start");
+    for provider in providers::ALL.iter().cycle().take(CALLS) {
+        gateway.owner.chat(&chat(provider.model, "hi")).ok();
+    }
+    report(&gateway, &format!("after {CALLS} calls"));
+}
+
+fn report(gateway: &Gateway, when: &str) {
+    std::thread::sleep(Duration::from_secs(2));
+    let runner = gateway.daemon("capitoline-runner");
+    let keepers = runner.children();
+    let spares = megabytes(&keepers.iter().flat_map(Process::descendants).collect::<Vec<_>>());
+    let (frontend, runner) = (megabytes(&[gateway.daemon("capitoline-frontend")]), megabytes(&[runner]));
+    let (together, keepers) = (frontend + runner, megabytes(&keepers));
+    println!("  {when:<24}{frontend:>10.1}{runner:>10.1}{together:>10.1}{keepers:>10.1}{spares:>10.1}");
+}
+
+fn megabytes(processes: &[Process]) -> f64 {
+    let kibibytes = |process: &Process| process.status("VmRSS").trim_end_matches(" kB").parse::<f64>().unwrap();
+    processes.iter().map(kibibytes).sum::<f64>() * 1024.0 / 1e6
+}
