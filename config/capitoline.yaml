@@ -8,6 +8,7 @@ server:
   open: false              # serve callers with no key; on a loopback address only
   heartbeat_after_s: 50    # a plain call that takes longer starts its response, so that proxies do not cut it
   keepalive_s: 10          # the longest silence in a response that has started
+  drain_s: 20              # how long calls under way may go on after a request to stop
 
 limits:
   body_bytes: 33554432
@@ -30,6 +31,7 @@ runner:
   frontend_user: null      # the only user that may connect to it; null is the runner's own
   sandbox_root: null       # null: runner/sandboxes in the state directory
   grace_s: 10              # a CLI killed while it refreshes its token loses the login, so it gets this long to stop
+  recheck_s: 30            # how often a provider that is down is checked, or a call let through to a refused login
 
 usage:
   db_path: null            # null: frontend/usage.sqlite in the state directory

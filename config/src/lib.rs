@@ -43,6 +43,7 @@ pub struct Server {
     pub open: bool,
     pub heartbeat_after_s: Seconds,
     pub keepalive_s: Seconds,
+    pub drain_s: Seconds,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,6 +75,7 @@ pub struct Runner {
     pub frontend_user: Option<Word>,
     pub sandbox_root: Option<HostPath>,
     pub grace_s: Seconds,
+    pub recheck_s: Seconds,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -36,6 +36,8 @@ pub struct Provider {
     pub concurrency: NonZeroU16,
     pub memory_mb: u32,
     pub spares: u16,
+    /// If set, spares are kept only this long after a call.
+    pub spares_for_s: Option<Seconds>,
     pub timeout_s: Seconds,
     pub models: BTreeMap<String, Model>,
 }
@@ -55,6 +57,7 @@ impl Default for Provider {
             concurrency: const { NonZeroU16::new(8).unwrap() },
             memory_mb: 250,
             spares: 0,
+            spares_for_s: None,
             timeout_s: Seconds::whole(600),
             models: BTreeMap::new(),
         }

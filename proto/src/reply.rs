@@ -23,6 +23,8 @@ pub enum Reply {
 pub enum Delta {
     Text(String),
     Reasoning(String),
+    /// The words of a refusal, where the vendor sends them apart from the text.
+    Refusal(String),
     /// Opens the next tool call.
     ToolCall {
         id: String,
@@ -41,9 +43,11 @@ impl Delta {
     /// What this piece counts against the limit on an answer's size.
     pub fn bytes(&self) -> usize {
         match self {
-            Self::Text(text) | Self::Reasoning(text) | Self::Image(text) | Self::ToolArguments { json: text, .. } => {
-                text.len()
-            }
+            Self::Text(text)
+            | Self::Reasoning(text)
+            | Self::Refusal(text)
+            | Self::Image(text)
+            | Self::ToolArguments { json: text, .. } => text.len(),
             Self::ToolCall { id, name } => id.len() + name.len(),
         }
     }

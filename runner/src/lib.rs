@@ -1,1 +1,68 @@
+//! The runner: the only process that holds the logins. It takes calls from the frontend and answers each with a
+//! confined CLI.
 
+mod board;
+mod check;
+mod conversation;
+mod engine;
+mod env_file;
+mod health;
+mod installation;
+mod login;
+mod pool;
+mod provider;
+pub mod providers;
+mod replies;
+mod sandbox;
+mod server;
+mod setup;
+mod stamp;
+mod validate;
+
+use std::{error::Error, path::PathBuf, process::ExitCode};
+
+use capitoline_config::{Config, Layout};
+use clap::{Parser, Subcommand};
+
+/// Runs the vendors' CLIs, confined, for the Capitoline frontend.
+#[derive(Parser)]
+#[command(name = "capitoline-runner", version)]
+struct Arguments {
+    /// The state directory [default: $XDG_STATE_HOME/capitoline]
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Started by `capctl up`: stop with it, and borrow this user's logins where the gateway has none
+    #[arg(long)]
+    up: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Sign in to a provider, as `capctl login` does
+    Login { provider: String },
+    /// Run one CLI in its sandbox, and clean up after it
+    #[command(hide = true)]
+    Launch { plan: String },
+}
+
+/// What the runner knows before it looks at any provider.
+struct Host {
+    config: Config,
+    layout: Layout,
+    /// Started by `capctl up`.
+    up: bool,
+}
+
+pub fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let Arguments { dir, up, command } = Arguments::parse();
+    let host =
+        || Ok::<_, Box<dyn Error>>(Host { config: Config::from_env()?, layout: Layout::new(dir.as_deref())?, up });
+    match command {
+        Some(Command::Launch { plan }) => return Ok(sandbox::keep(&plan)?),
+        Some(Command::Login { provider }) => login::run(&host()?, &provider)?,
+        None => server::run(host()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -6,6 +6,7 @@ use caps::CapSet;
 use nix::sys::{
     prctl,
     resource::{Resource, getrlimit, setrlimit},
+    signal::Signal,
     stat::{Mode, umask},
 };
 use tokio::signal::unix::{SignalKind, signal};
@@ -13,7 +14,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::{Context, Fault};
 
 /// What each daemon does first.
-pub fn become_daemon() -> Result<(), Fault> {
+pub fn become_daemon(stop_with_parent: bool) -> Result<(), Fault> {
+    if stop_with_parent {
+        prctl::set_pdeathsig(Signal::SIGTERM).cannot("follow the parent")?;
+    }
     if !caps::read(None, CapSet::Permitted).cannot("read the capabilities")?.is_empty() {
         return Err(Fault("refusing to run with capabilities: start as an ordinary user, or with `capctl up`".into()));
     }
@@ -31,7 +35,8 @@ pub fn drop_capabilities() -> Result<(), Fault> {
     // Root regains the bounding set at each exec, so that goes first, while the right to change it is still held.
     let may_bound = caps::has_cap(None, CapSet::Effective, caps::Capability::CAP_SETPCAP).unwrap_or(false);
     let bounding = may_bound.then_some(CapSet::Bounding);
-    for set in bounding.into_iter().chain([CapSet::Ambient, CapSet::Inheritable, CapSet::Effective, CapSet::Permitted]) {
+    for set in bounding.into_iter().chain([CapSet::Ambient, CapSet::Inheritable, CapSet::Effective, CapSet::Permitted])
+    {
         caps::clear(None, set).cannot("drop the capabilities")?;
     }
     prctl::set_no_new_privs().cannot("give up new privileges")

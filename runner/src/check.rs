@@ -1,0 +1,60 @@
+//! Finding out whether a CLI can serve, at no cost in tokens.
+
+use std::sync::Arc;
+
+use capitoline_host::confine::require_landlock;
+use capitoline_proto::State;
+
+use crate::{
+    board::Entry,
+    conversation::{self, START_TIMEOUT},
+    health::Down,
+    pool::{Pool, Recipe},
+    providers::{Cli, Site, Step, Survey},
+    sandbox::{CallDir, Sandbox},
+    setup::Setup,
+};
+
+/// Reports what it learns to `entry`, and gives the pool to serve from, with a note for the owner.
+pub async fn check(setup: &Setup, entry: &Entry) -> Result<(Arc<Pool>, String), Down> {
+    let installation = setup.installation()?;
+    require_landlock().map_err(Down::failing)?;
+    let site = setup.site()?;
+    let sandbox = setup.sandbox(&installation, &site);
+    let Survey { version, signed_in, models, windows, dialect } = survey(setup.cli, &sandbox, &site).await?;
+    let borrow = setup.cli.traits().borrow.as_ref().filter(|_| setup.is_borrowed(&site));
+    entry.report_windows(windows);
+    entry.update(|status| {
+        status.version = Some(version);
+        status.owner_only = borrow.is_some_and(|borrow| borrow.owner_only);
+        if !models.is_empty() {
+            (status.models, status.listed_at) = (models, Some(capitoline_host::now()));
+        }
+    });
+    let login = format!("`capctl login {}`", setup.id);
+    if !signed_in {
+        return Err(Down::new(State::SignedOut, format!("not signed in: run {login}")));
+    }
+    let note = borrow.map_or_else(String::new, |borrow| {
+        let limit =
+            if borrow.owner_only { ", which shows the model your email address and so serves only you" } else { "" };
+        format!("borrowing your login in ~/{}{limit}; {login} gives the gateway its own", borrow.dir)
+    });
+    Ok((Arc::new(Pool::new(Recipe { sandbox, site, dialect })), note))
+}
+
+async fn survey(cli: &dyn Cli, sandbox: &Sandbox, site: &Site) -> Result<Survey, Down> {
+    let mut answers = Vec::new();
+    loop {
+        let dir = CallDir::new(&sandbox.root).map_err(|error| {
+            Down::failing(format!("cannot make a directory in {}: {error}", sandbox.root.display()))
+        })?;
+        let question = match cli.survey(site, dir.path(), &answers).map_err(Down::failing)? {
+            Step::Ask(question) => question,
+            Step::Done(survey) => return Ok(survey),
+        };
+        let answer = tokio::time::timeout(START_TIMEOUT, conversation::ask(sandbox, dir, question)).await;
+        let answer = answer.unwrap_or_else(|_| Err("it hangs".into()));
+        answers.push(answer.map_err(|why| Down::failing(format!("{}: {why}", sandbox.program.display())))?);
+    }
+}

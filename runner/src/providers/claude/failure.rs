@@ -1,0 +1,75 @@
+//! Why a call to Claude Code failed. Its `result` says `success` either way, so the cause is pieced together.
+
+use capitoline_proto::{Failure, Finish, QuotaScope};
+use serde_json::Value;
+
+/// The lines that come before a failed `result`.
+#[derive(Default)]
+pub struct Evidence {
+    /// The `assistant` line that carries the error.
+    pub error: Value,
+    /// The last `rate_limit_info`.
+    pub limits: Value,
+    /// The vendor had begun to answer.
+    pub started: bool,
+}
+
+impl Evidence {
+    pub fn verdict(&self, result: &Value) -> Result<Finish, Failure> {
+        if result["stop_reason"] == "refusal" {
+            return Ok(Finish::Refusal);
+        }
+        if matches!(result["terminal_reason"].as_str(), Some("prompt_too_long" | "blocking_limit")) {
+            return Err(Failure::ContextLength);
+        }
+        let text = result["result"].as_str().unwrap_or_default();
+        Err(match (self.error["error"].as_str(), result["api_error_status"].as_u64()) {
+            (Some("authentication_failed"), None) | (_, Some(401)) => Failure::SignedOut,
+            (Some("rate_limit"), _) | (_, Some(429)) => self.limit(),
+            (Some("model_not_found"), _) | (_, Some(404)) => Failure::UnknownModel,
+            (_, Some(413)) => Failure::ContextLength,
+            (_, Some(408 | 500..)) => Failure::Vendor { retry_after_s: None },
+            (_, Some(400..)) | (Some("invalid_request" | "billing_error"), _) => Failure::Rejected(text.into()),
+            _ if self.started => Failure::Cut,
+            // This includes a token refresh that waited too long for another process's.
+            (Some("server_error"), _) => Failure::Connection,
+            _ => Failure::BadOutput("the CLI ended the call with no answer".into()),
+        })
+    }
+
+    fn limit(&self) -> Failure {
+        if self.limits["status"] != "rejected" && self.error["api_error"] != "usage_limit_reached" {
+            return Failure::Throttled { retry_after_s: None };
+        }
+        // The other windows, such as `seven_day_opus`, each bind one model.
+        let plan = matches!(self.limits["rateLimitType"].as_str(), Some("five_hour" | "seven_day"));
+        let scope = if plan { QuotaScope::Plan } else { QuotaScope::Model };
+        Failure::Quota { scope, resets_at: self.limits["resetsAt"].as_i64() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn limited(limits: Value) -> Failure {
+        let evidence = Evidence { error: json!({ "error": "rate_limit" }), limits, started: false };
+        evidence.verdict(&json!({ "api_error_status": 429 })).unwrap_err()
+    }
+
+    #[test]
+    fn a_429_is_a_spent_quota_only_when_a_window_says_so() {
+        let window = |name| json!({ "status": "rejected", "rateLimitType": name, "resetsAt": 7 });
+        assert_eq!(limited(window("five_hour")), Failure::Quota { scope: QuotaScope::Plan, resets_at: Some(7) });
+        assert_eq!(limited(window("seven_day_opus")), Failure::Quota { scope: QuotaScope::Model, resets_at: Some(7) });
+        assert_eq!(limited(Value::Null), Failure::Throttled { retry_after_s: None });
+    }
+
+    #[test]
+    fn a_held_refresh_lock_is_worth_another_attempt() {
+        let evidence = Evidence { error: json!({ "error": "server_error" }), ..Evidence::default() };
+        assert_eq!(evidence.verdict(&json!({ "result": "Failed to refresh OAuth token" })), Err(Failure::Connection));
+    }
+}

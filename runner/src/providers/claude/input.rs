@@ -1,0 +1,90 @@
+//! The lines that Claude Code reads.
+
+use capitoline_proto::{Call, Part, Role, Turn};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub const LIST_MODELS: &str = "models";
+
+fn control(id: &str, request: &Value) -> Value {
+    json!({ "type": "control_request", "request_id": id, "request": request })
+}
+
+/// Costs nothing, and is answered once the process is ready.
+pub fn list_models() -> Value {
+    control(LIST_MODELS, &json!({ "subtype": "list_models" }))
+}
+
+/// Only the first one counts, so it must wait for the call.
+pub fn initialize(call: &Call) -> Value {
+    control("initialize", &json!({ "subtype": "initialize", "systemPrompt": [call.prompt.system] }))
+}
+
+/// Unlike `set_model`, this spends no request on checking the model.
+pub fn settings(call: &Call) -> Value {
+    let mut settings = json!({ "model": call.model });
+    if let Some(effort) = call.effort {
+        settings["effortLevel"] = json!(effort);
+    }
+    control("settings", &json!({ "subtype": "apply_flag_settings", "settings": settings }))
+}
+
+/// A turn of the conversation. Only the one that `asks` is sent on to the vendor, with all before it.
+pub fn turn(turn: &Turn, asks: bool) -> impl Serialize {
+    let user = turn.role == Role::User;
+    Line {
+        kind: turn.role,
+        client_composed: user.then_some(true),
+        should_query: (user && !asks).then_some(false),
+        message: Message { role: turn.role, content: turn.parts.iter().map(Block::from).collect() },
+    }
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    kind: Role,
+    /// Keeps `@/a/path` and `/command` as text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_composed: Option<bool>,
+    #[serde(rename = "shouldQuery", skip_serializing_if = "Option::is_none")]
+    should_query: Option<bool>,
+    message: Message<'a>,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    role: Role,
+    content: Vec<Block<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text { text: &'a str },
+    Image { source: Source<'a> },
+    ToolUse { id: &'a str, name: &'a str, input: Value },
+    ToolResult { tool_use_id: &'a str, content: &'a str },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'static str,
+    data: &'a str,
+}
+
+impl<'a> From<&'a Part> for Block<'a> {
+    fn from(part: &'a Part) -> Self {
+        match part {
+            Part::Text(text) => Self::Text { text },
+            Part::Image(image) => Self::Image { source: Source { media_type: image.mime.into(), data: &image.base64 } },
+            Part::ToolCall(call) => Self::ToolUse {
+                id: &call.id,
+                name: &call.name,
+                input: serde_json::from_str(&call.arguments).unwrap_or_default(),
+            },
+            Part::ToolResult { call_id, text } => Self::ToolResult { tool_use_id: call_id, content: text },
+        }
+    }
+}

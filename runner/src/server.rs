@@ -1,0 +1,135 @@
+//! The runner's socket.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use capitoline_host::{Context, Fault, log, process, sockets};
+use capitoline_proto::{Call, Failure, FrameError, Reader, Request, Writer};
+use nix::unistd::{Uid, User};
+use tokio::{
+    io::AsyncReadExt,
+    net::{UnixListener, UnixStream, unix::OwnedWriteHalf},
+    time::timeout,
+};
+use tracing::Instrument;
+
+use crate::{Host, board::Board, provider::Provider, replies::Replies, sandbox, setup::Setup};
+
+/// How long the frontend may take to send a request, or to read the end of a call.
+const PEER_TIMEOUT: Duration = Duration::from_secs(30);
+
+struct Server {
+    frontend: Uid,
+    answer_limit: usize,
+    board: Board,
+    providers: BTreeMap<String, Arc<Provider>>,
+}
+
+pub fn run(host: Host) -> Result<(), Fault> {
+    let mut inherited = sockets::Inherited::from_env();
+    log::init();
+    process::become_daemon(host.up)?;
+    let runner = &host.config.runner;
+    if user(runner.user.as_deref(), "runner.user")? != Uid::effective() {
+        return Err(Fault("this is not the user that runner.user names".into()));
+    }
+    let frontend = user(runner.frontend_user.as_deref(), "runner.frontend_user")?;
+    let listener = inherited.unix_or_bind(&host.layout.runner_socket())?;
+    sandbox::sweep(&host.layout.sandboxes(&host.config));
+    // One thread that lives as long as the process: a keeper takes the death of the thread that started it for ours.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the runtime")?;
+    let served = runtime.block_on(async move {
+        let (listener, stop) = (UnixListener::from_std(listener).cannot("listen")?, process::stop_signal()?);
+        tokio::select! {
+            () = Server::start(&host, frontend).accept(listener) => Ok(()),
+            () = stop => Ok(()),
+        }
+    });
+    // Dropping the tasks would delete directories under CLIs that are still stopping. The keepers see to them.
+    std::mem::forget(runtime);
+    served
+}
+
+/// The user of that name or number; with neither, the one that the runner is.
+fn user(name: Option<&str>, setting: &str) -> Result<Uid, Fault> {
+    let Some(name) = name else { return Ok(Uid::effective()) };
+    let found = User::from_name(name).cannot(format_args!("look up {setting}"))?.map(|user| user.uid);
+    found.or_else(|| name.parse().ok().map(Uid::from_raw)).ok_or(Fault(format!("{setting}: there is no user {name}")))
+}
+
+impl Server {
+    fn start(host: &Host, frontend: Uid) -> Arc<Self> {
+        let board = Board::default();
+        let providers = host.config.enabled_providers().filter_map(|(id, settings)| {
+            let provider = Arc::new(Provider::new(host, Setup::new(host, id, id.parse().ok()?, settings), &board));
+            tokio::spawn(provider.clone().monitor());
+            Some((id.clone(), provider))
+        });
+        Arc::new(Self {
+            frontend,
+            answer_limit: host.config.limits.answer_bytes,
+            providers: providers.collect(),
+            board,
+        })
+    }
+
+    async fn accept(self: Arc<Self>, listener: UnixListener) {
+        loop {
+            let (stream, _) = sockets::accept(async || listener.accept().await).await;
+            let server = self.clone();
+            tokio::spawn(async move {
+                if let Err(error) = server.connection(stream).await {
+                    tracing::warn!("refused a connection: {error}");
+                }
+            });
+        }
+    }
+
+    async fn connection(&self, stream: UnixStream) -> Result<(), Fault> {
+        let peer = stream.peer_cred().cannot("identify the peer")?.uid();
+        if peer != self.frontend.as_raw() {
+            return Err(Fault(format!("uid {peer} is not the frontend's (runner.frontend_user)")));
+        }
+        let (mut read, write) = stream.into_split();
+        let request = timeout(PEER_TIMEOUT, Reader::request(&mut read)).await.cannot("read the request in time")?;
+        let request = request.cannot("read the request")?;
+        let work = async {
+            // A failed write means that the frontend has gone, which is how it cancels.
+            _ = match request {
+                Request::Call(call) => {
+                    let request_id: String = call.request_id.chars().take(64).collect();
+                    self.call(&call, write).instrument(tracing::info_span!("call", request_id)).await
+                }
+                Request::Watch => self.watch(write).await,
+            };
+        };
+        tokio::select! {
+            biased;
+            () = work => {}
+            // Nothing more is due, so a byte ends the request as closing does.
+            _ = read.read_u8() => {}
+        }
+        Ok(())
+    }
+
+    async fn call(&self, call: &Call, socket: OwnedWriteHalf) -> Result<(), FrameError> {
+        let mut replies = Replies::new(socket, self.answer_limit);
+        let result = match self.providers.get(&call.provider) {
+            Some(provider) => provider.call(call, &mut replies).await,
+            None => Err(Failure::Invalid("the runner has no such provider; restart it".into())),
+        };
+        let outcome = result.as_ref().map_or_else(Into::into, |_| "ok");
+        let sent = timeout(PEER_TIMEOUT, replies.end(result)).await.unwrap_or(Err(FrameError::Closed));
+        let provider = self.providers.get_key_value(&call.provider).map(|(id, _)| id);
+        tracing::info!(provider, outcome, "ran a call");
+        sent
+    }
+
+    async fn watch(&self, socket: OwnedWriteHalf) -> Result<(), FrameError> {
+        let (mut writer, mut statuses) = (Writer::new(socket), self.board.subscribe());
+        loop {
+            writer.push(&*statuses.borrow_and_update())?;
+            writer.flush().await?;
+            statuses.changed().await.map_err(|_| FrameError::Closed)?;
+        }
+    }
+}
