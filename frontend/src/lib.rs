@@ -1,1 +1,17 @@
+//! The frontend: the daemon that strangers talk to, which holds no vendor's secret, and `capctl`.
+//!
+//! A request passes down the modules in this order, and imports run the same way:
+//! `http` → `api` → `gateway` → `dispatch` → `auth` → `store`, all speaking the types of `ask` and `error`.
 
+mod api;
+mod ask;
+mod auth;
+pub mod ctl;
+pub mod daemon;
+mod dispatch;
+mod error;
+mod gateway;
+mod http;
+mod ids;
+mod store;
+mod time;

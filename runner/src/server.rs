@@ -74,7 +74,7 @@ impl Server {
 
     async fn accept(self: Arc<Self>, listener: UnixListener) {
         loop {
-            let (stream, _) = sockets::accept(async || listener.accept().await).await;
+            let (stream, _) = sockets::accept(|| listener.accept()).await;
             let server = self.clone();
             tokio::spawn(async move {
                 if let Err(error) = server.connection(stream).await {

@@ -61,7 +61,7 @@ pub fn bind_unix(path: &Path) -> Result<UnixListener, Fault> {
 }
 
 /// The next connection. A failure, such as running out of descriptors, passes: it is logged and waited out.
-pub async fn accept<T>(next: impl AsyncFn() -> io::Result<T>) -> T {
+pub async fn accept<T, F: Future<Output = io::Result<T>>>(next: impl Fn() -> F) -> T {
     loop {
         match next().await {
             Ok(connection) => return connection,

@@ -22,7 +22,8 @@ impl Evidence {
         if matches!(result["terminal_reason"].as_str(), Some("prompt_too_long" | "blocking_limit")) {
             return Err(Failure::ContextLength);
         }
-        let text = result["result"].as_str().unwrap_or_default();
+        let vendors_words = self.error["api_error_params"]["server_message"].as_str();
+        let text = vendors_words.or(result["result"].as_str()).unwrap_or_default();
         Err(match (self.error["error"].as_str(), result["api_error_status"].as_u64()) {
             (Some("authentication_failed"), None) | (_, Some(401)) => Failure::SignedOut,
             (Some("rate_limit"), _) | (_, Some(429)) => self.limit(),
@@ -38,7 +39,9 @@ impl Evidence {
     }
 
     fn limit(&self) -> Failure {
-        if self.limits["status"] != "rejected" && self.error["api_error"] != "usage_limit_reached" {
+        // The CLI reports any 429 as `rejected`; only a spent quota names its window.
+        let window_spent = self.limits["status"] == "rejected" && self.limits["rateLimitType"].is_string();
+        if !window_spent && self.error["api_error"] != "usage_limit_reached" {
             return Failure::Throttled { retry_after_s: None };
         }
         // The other windows, such as `seven_day_opus`, each bind one model.
@@ -64,7 +67,7 @@ mod tests {
         let window = |name| json!({ "status": "rejected", "rateLimitType": name, "resetsAt": 7 });
         assert_eq!(limited(window("five_hour")), Failure::Quota { scope: QuotaScope::Plan, resets_at: Some(7) });
         assert_eq!(limited(window("seven_day_opus")), Failure::Quota { scope: QuotaScope::Model, resets_at: Some(7) });
-        assert_eq!(limited(Value::Null), Failure::Throttled { retry_after_s: None });
+        assert_eq!(limited(json!({ "status": "rejected" })), Failure::Throttled { retry_after_s: None });
     }
 
     #[test]

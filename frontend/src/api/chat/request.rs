@@ -1,0 +1,108 @@
+//! A chat request's fields. Null means absent, and a field with an empty or default value asks for nothing.
+
+use std::num::NonZeroU32;
+
+use capitoline_config::Limits;
+use capitoline_proto::Sampling;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::messages::{self, Message};
+use crate::{
+    api::wire::{self, TextOr},
+    ask::{self, Ask, FieldNames, Stops},
+    error::ApiError,
+};
+
+#[derive(Deserialize)]
+pub struct ChatRequest {
+    pub model: String,
+    messages: Vec<Message>,
+    stream: Option<bool>,
+    stream_options: Option<StreamOptions>,
+    reasoning_effort: Option<String>,
+    stop: Option<TextOr<String>>,
+    temperature: Option<f64>,
+    top_p: Option<f64>,
+    max_tokens: Option<NonZeroU32>,
+    max_completion_tokens: Option<NonZeroU32>,
+    seed: Option<i64>,
+    presence_penalty: Option<f64>,
+    frequency_penalty: Option<f64>,
+    n: Option<u32>,
+    logprobs: Option<bool>,
+    top_logprobs: Option<u32>,
+    modalities: Option<Vec<String>>,
+    service_tier: Option<String>,
+    tools: Option<Box<RawValue>>,
+    functions: Option<Box<RawValue>>,
+    tool_choice: Option<Box<RawValue>>,
+    #[serde(rename = "parallel_tool_calls")]
+    _parallel_tool_calls: Option<bool>,
+    response_format: Option<ResponseFormat>,
+}
+
+#[derive(Deserialize)]
+struct StreamOptions {
+    include_usage: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct ResponseFormat {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+impl ChatRequest {
+    pub fn is_streamed(&self) -> bool {
+        self.stream == Some(true)
+    }
+
+    pub fn wants_usage_chunk(&self) -> bool {
+        self.stream_options.as_ref().is_some_and(|options| options.include_usage == Some(true))
+    }
+
+    pub async fn into_ask(self, mut ignored: Vec<String>, limits: &Limits) -> Result<Ask, ApiError> {
+        self.refuse_unsupported()?;
+        let mut names = FieldNames::default();
+        if self.max_completion_tokens.is_some() {
+            names.max_tokens = "max_completion_tokens";
+            ignored.extend(self.max_tokens.map(|_| "max_tokens".into()));
+        }
+        if !matches!(self.service_tier.as_deref(), None | Some("" | "auto" | "default")) {
+            ignored.push("service_tier".into());
+        }
+        let mut prompt = messages::read(self.messages, limits, &mut ignored).await?;
+        prompt.sampling = Sampling {
+            temperature: self.temperature,
+            top_p: self.top_p,
+            max_tokens: self.max_completion_tokens.or(self.max_tokens).map(NonZeroU32::get),
+            seed: self.seed,
+            presence_penalty: self.presence_penalty,
+            frequency_penalty: self.frequency_penalty,
+        };
+        let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
+        let stop = Stops::new(self.stop.map(TextOr::into_list).unwrap_or_default(), "stop")?;
+        Ok(Ask { model: self.model, effort, prompt, stop, ignored, names })
+    }
+
+    fn refuse_unsupported(&self) -> Result<(), ApiError> {
+        let given = |field: &Option<Box<RawValue>>| field.as_deref().is_some_and(|value| !wire::is_empty(value));
+        let choice = self.tool_choice.as_deref().map(RawValue::get);
+        let format = self.response_format.as_ref().and_then(|format| format.kind.as_deref());
+        let no_tools = "tool calling is not supported; leave it out";
+        let no_logprobs = "the CLIs report no probabilities; leave it out";
+        let refusals = [
+            ("n", self.n.is_some_and(|n| n != 1), "a call gives one choice; send a request for each"),
+            ("logprobs", self.logprobs == Some(true), no_logprobs),
+            ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), no_logprobs),
+            ("modalities", self.modalities.iter().flatten().any(|kind| kind != "text"), "only text is supported"),
+            ("tools", given(&self.tools) && choice != Some("\"none\""), no_tools),
+            ("functions", given(&self.functions), no_tools),
+            ("tool_choice", given(&self.tool_choice) && !matches!(choice, Some("\"none\"" | "\"auto\"")), no_tools),
+            ("response_format", format.is_some_and(|kind| kind != "text"), "only text is supported; leave it out"),
+        ];
+        let refused = refusals.into_iter().find(|(_, applies, _)| *applies);
+        refused.map_or(Ok(()), |(param, _, why)| Err(ApiError::field(param, why)))
+    }
+}

@@ -1,0 +1,76 @@
+//! A chat response, and the parts that its streamed form shares.
+
+use capitoline_proto::{Finish, Tokens};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{ask::Completion, ids};
+
+/// What a response and each of its chunks begin with.
+#[derive(Serialize)]
+pub struct Head {
+    id: String,
+    created: i64,
+    /// As the client asked for it.
+    model: String,
+}
+
+impl Head {
+    pub fn new(model: &str) -> Self {
+        Self { id: ids::new("chatcmpl-"), created: capitoline_host::now(), model: model.into() }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Whole {
+    #[serde(flatten)]
+    head: Head,
+    object: &'static str,
+    choices: [Value; 1],
+    usage: Value,
+    capitoline: Value,
+}
+
+pub fn whole(head: Head, completion: Completion) -> Whole {
+    let (capitoline, answer) = (extension(&completion), completion.answer);
+    let mut message = json!({ "role": "assistant", "content": null, "refusal": answer.refusal() });
+    if !answer.text.is_empty() || matches!(answer.finish, Finish::Stop | Finish::Length) {
+        message["content"] = answer.text.into();
+    }
+    if !answer.reasoning.is_empty() {
+        message["reasoning_content"] = answer.reasoning.into();
+    }
+    let mut choice =
+        json!({ "index": 0, "message": null, "logprobs": null, "finish_reason": finish_reason(answer.finish) });
+    choice["message"] = message;
+    Whole { head, object: "chat.completion", choices: [choice], usage: usage(answer.tokens), capitoline }
+}
+
+pub fn finish_reason(finish: Finish) -> &'static str {
+    match finish {
+        Finish::Stop => "stop",
+        Finish::Length => "length",
+        Finish::ToolCalls => "tool_calls",
+        Finish::Refusal => "content_filter",
+    }
+}
+
+pub fn usage(tokens: Tokens) -> Value {
+    json!({
+        "prompt_tokens": tokens.input,
+        "completion_tokens": tokens.completion(),
+        "total_tokens": tokens.total(),
+        "prompt_tokens_details": { "cached_tokens": tokens.cached },
+        "completion_tokens_details": { "reasoning_tokens": tokens.reasoning },
+    })
+}
+
+/// The `capitoline` field.
+pub fn extension(completion: &Completion) -> Value {
+    let Completion { provider, effort, ignored, answer } = completion;
+    let mut extension = json!({ "provider": provider, "effort": effort, "ignored": ignored });
+    if let Some(id) = &answer.cli_model_id {
+        extension["cliModelId"] = id.as_str().into();
+    }
+    extension
+}

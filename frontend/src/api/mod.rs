@@ -1,0 +1,64 @@
+//! The HTTP routes. Each dialect's module holds its wire shapes, and no logic that another would need.
+
+mod admin;
+mod body;
+mod chat;
+mod door;
+mod errors;
+pub mod health;
+mod models;
+mod respond;
+mod wire;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::{FromRef, Request},
+    middleware::{from_fn, from_fn_with_state},
+    routing::{get, post},
+};
+
+pub use door::OnAdminSocket;
+
+use crate::{
+    error::{ApiError, Code, excerpt},
+    gateway::Gateway,
+};
+
+#[derive(Clone)]
+struct App {
+    gateway: Arc<Gateway>,
+    bodies: body::Budget,
+}
+
+impl FromRef<App> for Arc<Gateway> {
+    fn from_ref(app: &App) -> Self {
+        app.gateway.clone()
+    }
+}
+
+pub fn router(gateway: Arc<Gateway>) -> Router {
+    let app = App { bodies: body::Budget::new(&gateway.config.limits), gateway };
+    Router::new()
+        .route("/health", get(health::report))
+        .route("/v1/models", get(models::list))
+        .route("/v1/models/{*id}", get(models::one))
+        .route("/v1/chat/completions", post(chat::complete))
+        .merge(admin::routes().route_layer(from_fn(door::admins_only)))
+        .fallback(no_route)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(from_fn_with_state(app.gateway.clone(), door::enter))
+        .with_state(app)
+}
+
+async fn no_route(request: Request) -> ApiError {
+    let path = excerpt(request.uri().path(), 100);
+    body::discard(request.into_body());
+    Code::NotFound.because(format!("there is no route {path}; an OpenAI client's base URL ends in /v1"))
+}
+
+async fn wrong_method(request: Request) -> ApiError {
+    let (method, path) = (excerpt(request.method().as_str(), 20), excerpt(request.uri().path(), 100));
+    Code::WrongMethod.because(format!("{path} does not take {method}; see the Allow header"))
+}

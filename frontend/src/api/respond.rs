@@ -1,0 +1,132 @@
+//! Responding to a call that may take minutes, through proxies that cut a silent one. For every dialect.
+
+use std::convert::Infallible;
+
+use axum::{
+    Json,
+    body::{Body, Bytes},
+    http::{HeaderValue, header},
+    response::{
+        IntoResponse, Response, Sse,
+        sse::{self, KeepAlive},
+    },
+};
+use capitoline_config::Server;
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+use tokio::{sync::mpsc, time::timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::body::Held;
+use crate::{
+    ask::{Completion, Event},
+    error::{ApiError, Code},
+    gateway::Plan,
+};
+
+/// Events that may wait for a slow client before the call itself is held back.
+const BACKLOG: usize = 64;
+
+/// A JSON response. If the work is slow, the status goes out first, and then spaces until the JSON.
+pub async fn json<T: Serialize>(
+    server: &Server,
+    work: impl Future<Output = Result<T, ApiError>> + Send + 'static,
+) -> Response {
+    let mut work = Box::pin(work);
+    if let Ok(result) = timeout(server.heartbeat_after_s.get(), &mut work).await {
+        return result.map(Json).into_response();
+    }
+    let (space, interval) = (Bytes::from_static(b" "), server.keepalive_s.get());
+    let rest = stream::unfold(Some(work), move |work| async move {
+        let mut work = work?;
+        Some(match timeout(interval, &mut work).await {
+            Ok(result) => (late(result), None),
+            Err(_) => (Bytes::from_static(b" "), Some(work)),
+        })
+    });
+    let body = Body::from_stream(stream::iter([space]).chain(rest).map(Ok::<_, Infallible>));
+    ([(header::CONTENT_TYPE, "application/json")], UNBUFFERED, body).into_response()
+}
+
+/// Asks nginx to pass each piece on as it comes.
+const UNBUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
+
+/// The end of a body whose status has gone out. An error is not JSON on purpose: SDKs take an error object under a
+/// 200 for success, but raise on this, and do not repeat the call.
+fn late<T: Serialize>(result: Result<T, ApiError>) -> Bytes {
+    let encode = |value| serde_json::to_vec(&value).map_err(|error| Code::BadOutput.because(error.to_string()));
+    let failed = |error: ApiError| format!("\nerror: {}\n", error.to_string().replace(['\r', '\n'], " ")).into_bytes();
+    result.and_then(encode).unwrap_or_else(failed).into()
+}
+
+/// How a dialect writes the one event stream.
+pub trait Render: Send + 'static {
+    fn open(&mut self) -> Vec<sse::Event>;
+    fn event(&mut self, event: Event) -> Vec<sse::Event>;
+    /// A stream never just ends: clients take that for success.
+    fn close(&mut self, result: Result<Completion, ApiError>) -> Vec<sse::Event>;
+    fn heartbeat(&self) -> sse::Event;
+}
+
+/// A streamed response. Its headers wait a while for the first output, so that an early failure keeps its status.
+pub async fn stream(server: &Server, plan: Plan, held: Held, mut render: impl Render) -> Response {
+    let mut call = Running::start(plan, held);
+    let interval = server.keepalive_s.get();
+    let first = match timeout(interval, call.next()).await {
+        Ok(Step::End(Err(error))) => return error.into_response(),
+        first => first.ok(),
+    };
+    let (opening, heartbeat) = (render.open(), render.heartbeat());
+    let rest = stream::unfold(Some((call, render, first)), async |state| {
+        let (mut call, mut render, first) = state?;
+        Some(match if let Some(first) = first { first } else { call.next().await } {
+            Step::Event(event) => (render.event(event), Some((call, render, None))),
+            Step::End(result) => (render.close(result.map(|completion| *completion)), None),
+        })
+    });
+    let frames = stream::iter([opening]).chain(rest).flat_map(stream::iter).map(Ok::<_, Infallible>);
+    (UNBUFFERED, Sse::new(frames).keep_alive(KeepAlive::new().interval(interval).event(heartbeat))).into_response()
+}
+
+/// A plan in a task of its own, so that its deadline holds even while the client does not read. Dropping it cancels.
+struct Running {
+    events: mpsc::Receiver<Event>,
+    task: AbortOnDropHandle<Result<Completion, ApiError>>,
+}
+
+enum Step {
+    Event(Event),
+    End(Result<Box<Completion>, ApiError>),
+}
+
+impl Running {
+    fn start(plan: Plan, held: Held) -> Self {
+        let (sink, events) = mpsc::channel(BACKLOG);
+        let task = tokio::spawn(async move {
+            let _held = held;
+            plan.run(Some(&sink)).await
+        });
+        Self { events, task: AbortOnDropHandle::new(task) }
+    }
+
+    /// Cancel safe.
+    async fn next(&mut self) -> Step {
+        if let Some(event) = self.events.recv().await {
+            return Step::Event(event);
+        }
+        let failed = |_| Err(Code::CliCrashed.because("the gateway failed during the call; its log says why"));
+        Step::End((&mut self.task).await.unwrap_or_else(failed).map(Box::new))
+    }
+}
+
+/// Names the fields that had no effect. A name is the client's own text, so it is escaped.
+pub fn ignoring(ignored: &[String]) -> impl FnOnce(Response) -> Response + use<> {
+    let escaped = ignored.iter().map(|name| url::form_urlencoded::byte_serialize(name.as_bytes()).collect());
+    let list = escaped.collect::<Vec<String>>().join(", ");
+    move |mut response| {
+        if let Some(list) = HeaderValue::from_str(&list).ok().filter(|list| !list.is_empty()) {
+            response.headers_mut().insert("x-capitoline-ignored", list);
+        }
+        response
+    }
+}

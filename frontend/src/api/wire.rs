@@ -1,0 +1,111 @@
+//! Reading JSON as clients write it, for every dialect.
+
+use std::{collections::HashMap, fmt, marker::PhantomData};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeOwned, SeqAccess, Visitor, value::SeqAccessDeserializer},
+};
+use serde_json::{error::Category, value::RawValue};
+
+use crate::error::{ApiError, Code, excerpt};
+
+/// The most unknown fields that a request may have. They are all named in a header.
+const MOST_UNKNOWN: usize = 64;
+
+/// For a body whose unknown fields are errors, or do not matter.
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
+    let body = object(body)?;
+    serde_json::from_slice(body).map_err(|error| explain::<T>(body, &error))
+}
+
+/// Also gives the names of the top-level fields that `T` does not know, less those that ask for nothing.
+pub fn parse_leniently<T: DeserializeOwned>(body: &[u8]) -> Result<(T, Vec<String>), ApiError> {
+    let (body, mut unknown) = (object(body)?, Vec::new());
+    let mut json = serde_json::Deserializer::from_slice(body);
+    let parsed = serde_ignored::deserialize(&mut json, |path| {
+        if let serde_ignored::Path::Map { parent: serde_ignored::Path::Root, key } = path
+            && unknown.len() <= MOST_UNKNOWN
+        {
+            unknown.push(key);
+        }
+    });
+    let parsed = parsed.and_then(|parsed| json.end().map(|()| parsed)).map_err(|error| explain::<T>(body, &error))?;
+    if unknown.len() > MOST_UNKNOWN {
+        return Err(Code::BadRequest.because(format!("the request has over {MOST_UNKNOWN} unknown fields")));
+    }
+    if !unknown.is_empty() {
+        let fields: HashMap<String, &RawValue> = serde_json::from_slice(body).unwrap_or_default();
+        unknown.retain(|name| !fields.get(name).is_some_and(|value| is_empty(value)));
+    }
+    Ok((parsed, unknown.iter().map(|name| excerpt(name, 64)).collect()))
+}
+
+/// Null, false, or a string, list or map with nothing in it.
+pub fn is_empty(value: &RawValue) -> bool {
+    let text = value.get();
+    let hollow = text.starts_with(['[', '{']) && text[1..text.len() - 1].trim().is_empty();
+    hollow || matches!(text, "null" | "false" | "\"\"")
+}
+
+/// Serde would also take a list for a struct, field by field.
+fn object(body: &[u8]) -> Result<&[u8], ApiError> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let opens = body.trim_ascii_start().starts_with(b"{");
+    opens.then_some(body).ok_or_else(|| Code::BadRequest.because("the body must be a JSON object"))
+}
+
+/// Tracking the path slows parsing, so only a body that has failed is read that way.
+fn explain<T: DeserializeOwned>(body: &[u8], error: &serde_json::Error) -> ApiError {
+    let message = error.to_string();
+    if error.classify() != Category::Data {
+        return Code::BadRequest.because(format!("the body is not valid JSON: {message}"));
+    }
+    let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(body));
+    let path = tracked.err().map(|error| error.path().to_string()).unwrap_or_default();
+    let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
+    let named = ["missing field `", "duplicate field `"].iter().find_map(|start| problem.strip_prefix(start));
+    let param = [path.trim_matches('.'), named.unwrap_or_default().trim_end_matches('`')].join(".");
+    ApiError::field(excerpt(param.trim_matches('.'), 200), excerpt(problem, 300))
+}
+
+/// A field that is either a string or a list.
+#[derive(Debug)]
+pub enum TextOr<T> {
+    Text(String),
+    List(Vec<T>),
+}
+
+impl<T: From<String>> TextOr<T> {
+    pub fn into_list(self) -> Vec<T> {
+        match self {
+            Self::Text(text) => vec![text.into()],
+            Self::List(items) => items,
+        }
+    }
+}
+
+// By hand, because an untagged enum copies its input and loses the cause of an error.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for TextOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+            type Value = TextOr<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string or a list")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(TextOr::Text(text.into()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(items)).map(TextOr::List)
+            }
+        }
+
+        deserializer.deserialize_any(Either(PhantomData))
+    }
+}

@@ -1,0 +1,59 @@
+//! Credentials in, a caller out.
+
+mod caller;
+mod keys;
+mod open;
+mod tokens;
+
+use std::sync::Arc;
+
+use axum::http::{HeaderMap, header};
+use sha2::{Digest, Sha256};
+
+pub use caller::Caller;
+pub use keys::{Keys, NewKey};
+pub use tokens::Tokens;
+
+use crate::{
+    error::{ApiError, Code},
+    store::keys::Hash,
+};
+
+pub struct Auth {
+    pub keys: Keys,
+    pub tokens: Tokens,
+    /// Serve local callers that have no key.
+    pub open: bool,
+}
+
+impl Auth {
+    pub fn identify(&self, headers: &HeaderMap) -> Result<Arc<Caller>, ApiError> {
+        let mut offered = credentials(headers);
+        if let Some(caller) = offered.clone().find_map(|token| self.tokens.find(token)) {
+            return Ok(caller);
+        }
+        // A key decides alone. Anything else may be the placeholder that an SDK insists on.
+        if let Some(key) = offered.clone().find(|credential| credential.starts_with(keys::PREFIX)) {
+            return self.keys.find(key);
+        }
+        if self.open {
+            return open::admit(headers).map(|()| Arc::new(Caller::local()));
+        }
+        let problem = if offered.next().is_some() { "that is not a key of this gateway" } else { "no key was sent" };
+        let cure = "send `Authorization: Bearer cap_…`; `capctl keys create NAME` makes a key";
+        Err(Code::Unauthorized.because(format!("{problem}: {cure}")))
+    }
+}
+
+fn credentials(headers: &HeaderMap) -> impl Iterator<Item = &str> + Clone {
+    let text = |name: &str| headers.get(name)?.to_str().ok();
+    let bearer = text(header::AUTHORIZATION.as_str())
+        .and_then(|value| value.split_once(' '))
+        .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token));
+    [bearer, text("x-api-key"), text("x-council-token")].into_iter().flatten().map(str::trim)
+}
+
+/// Secrets are looked up by this, so the time that a comparison takes says nothing of them.
+fn hash(secret: &str) -> Hash {
+    Sha256::digest(secret).into()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    capitoline_host::exit("capctl", capitoline_frontend::ctl::main())
+}

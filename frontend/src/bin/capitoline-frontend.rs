@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    capitoline_host::exit("capitoline-frontend", capitoline_frontend::daemon::main())
+}

@@ -1,0 +1,92 @@
+//! `capctl ask`.
+
+use std::io::{self, IsTerminal, Write};
+
+use capitoline_host::Context;
+use futures_util::StreamExt;
+use reqwest::Method;
+use serde_json::{Value, json};
+use sse_stream::SseStream;
+
+use super::{Client, Outcome, client::complaint, terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    model: String,
+    /// Text piped to stdin is added after it, or stands in for it
+    prompt: Vec<String>,
+    /// Instructions for the model
+    #[arg(long, short)]
+    system: Option<String>,
+    /// low, medium, high, xhigh, max or ultra
+    #[arg(long, short)]
+    effort: Option<String>,
+}
+
+pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
+    let system = arguments.system.map(|text| json!({ "role": "system", "content": text }));
+    let user = json!({ "role": "user", "content": prompt(&arguments.prompt)? });
+    let messages: Vec<Value> = system.into_iter().chain([user]).collect();
+    let body =
+        json!({ "model": arguments.model, "messages": messages, "reasoning_effort": arguments.effort, "stream": true });
+    let response = client.send(client.request(Method::POST, &["v1", "chat", "completions"]).json(&body)).await?;
+    let mut screen = Screen::default();
+    let shown = screen.follow(response).await;
+    screen.end_line()?;
+    shown
+}
+
+/// The words of the command line, then whatever is piped in.
+pub fn prompt(words: &[String]) -> Outcome<String> {
+    let typed = if words == ["-"] { String::new() } else { words.join(" ") };
+    if io::stdin().is_terminal() {
+        if !typed.is_empty() {
+            return Ok(typed);
+        }
+        eprintln!("Type the prompt, then press Ctrl-D.");
+    }
+    let piped = io::read_to_string(io::stdin()).cannot("read stdin as text")?;
+    let pieces = [typed.as_str(), piped.trim_start_matches('\u{feff}')];
+    Ok(pieces.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("\n\n"))
+}
+
+#[derive(Default)]
+struct Screen {
+    mid_line: bool,
+}
+
+impl Screen {
+    async fn follow(&mut self, response: reqwest::Response) -> Outcome {
+        let mut events = SseStream::from_bytes_stream(response.bytes_stream());
+        while let Some(Ok(event)) = events.next().await {
+            let Some(data) = event.data else { continue };
+            let chunk: Value = serde_json::from_str(&data)?;
+            if chunk["error"].is_object() {
+                return Err(complaint(&chunk).into());
+            }
+            let choice = &chunk["choices"][0];
+            for field in ["content", "refusal"] {
+                self.write(choice["delta"][field].as_str().unwrap_or_default())?;
+            }
+            match choice["finish_reason"].as_str() {
+                None => {}
+                Some("content_filter") => return Err("the model refused".into()),
+                Some("length") => return Err("the answer was cut at the model's output limit".into()),
+                Some(_) => return Ok(()),
+            }
+        }
+        Err("the gateway went away before the answer was whole".into())
+    }
+
+    /// A pipe gets the answer as it is.
+    fn write(&mut self, text: &str) -> io::Result<()> {
+        let mut stdout = io::stdout().lock();
+        self.mid_line = text.chars().last().map_or(self.mid_line, |last| last != '\n');
+        if stdout.is_terminal() { write!(stdout, "{}", terminal::inert(text)) } else { write!(stdout, "{text}") }?;
+        stdout.flush()
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        if self.mid_line { self.write("\n") } else { Ok(()) }
+    }
+}

@@ -1,0 +1,63 @@
+//! HTTP over the admin socket.
+
+use std::path::PathBuf;
+
+use capitoline_config::Layout;
+use reqwest::{Method, RequestBuilder, Response, Url};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Outcome;
+
+pub struct Client {
+    http: reqwest::Client,
+    socket: PathBuf,
+    base: Url,
+}
+
+impl Client {
+    pub fn new(layout: &Layout) -> Outcome<Self> {
+        let socket = layout.admin_socket();
+        // There is no TLS here, and loading the system's certificates would be most of a command's time.
+        let http = reqwest::Client::builder().unix_socket(socket.clone()).tls_certs_only([]).build()?;
+        Ok(Self { http, socket, base: Url::parse("http://localhost")? })
+    }
+
+    /// Each of `path` is one segment, whatever it holds.
+    pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.extend(path);
+        }
+        self.http.request(method, url)
+    }
+
+    /// Gives the response whatever its status.
+    pub async fn exchange(&self, request: RequestBuilder) -> Outcome<Response> {
+        request.send().await.map_err(|error| {
+            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+            let (socket, cause) = (self.socket.display(), causes.last().unwrap_or(&error));
+            format!("no gateway answers at {socket} ({cause}): start one with `capctl up`, or pass its --dir").into()
+        })
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Outcome<Response> {
+        let response = self.exchange(request).await?;
+        if response.status().is_success() { Ok(response) } else { Err(complaint(&response.json().await?).into()) }
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Outcome<T> {
+        let body = self.send(request).await?.text().await?;
+        // A slow call that fails says so in a line of text.
+        match body.trim().strip_prefix("error: ") {
+            Some(late) => Err(super::terminal::inert(late).into()),
+            None => Ok(serde_json::from_str(&body)?),
+        }
+    }
+}
+
+/// An error body, as a line for the terminal.
+pub fn complaint(body: &Value) -> String {
+    let field = |name: &str| body["error"][name].as_str().unwrap_or("unknown");
+    super::terminal::inert(&format!("{}: {}", field("code"), field("message")))
+}

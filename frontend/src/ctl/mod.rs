@@ -1,0 +1,132 @@
+//! `capctl`: runs the gateway, and talks to a running one over its admin socket.
+
+mod ask;
+mod client;
+mod greeting;
+mod keys;
+mod status;
+mod terminal;
+mod up;
+
+use std::{
+    error::Error,
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{self, ExitCode},
+};
+
+use capitoline_config::{Config, Layout, Source};
+use capitoline_host::Context;
+use clap::{Parser, Subcommand};
+
+use client::Client;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// Runs and manages the Capitoline gateway.
+#[derive(Parser)]
+#[command(name = "capctl", version)]
+struct Arguments {
+    /// The state directory [default: $XDG_STATE_HOME/capitoline]
+    #[arg(long, global = true)]
+    dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run both daemons in the foreground, as this user
+    Up {
+        /// Serve callers on this host with no key
+        #[arg(long)]
+        open: bool,
+    },
+    /// Sign in to a provider with its CLI's own procedure
+    Login { provider: String },
+    /// Check the configuration
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    #[command(flatten)]
+    Remote(Remote),
+}
+
+/// The commands that need a running gateway.
+#[derive(Subcommand)]
+enum Remote {
+    /// Create, list and revoke keys
+    #[command(subcommand)]
+    Keys(keys::Command),
+    /// Show each provider's state and remaining quota
+    Status(terminal::Format),
+    /// Ask a model, and stream its answer
+    Ask(ask::Arguments),
+}
+
+#[derive(Subcommand)]
+enum ConfigCommand {
+    /// Load the configuration as the daemons would, and report the first mistake
+    Check {
+        /// The overlay to check [default: $CAPITOLINE_OVERLAY]
+        file: Option<PathBuf>,
+        /// Print the merged configuration as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub fn main() -> Outcome<ExitCode> {
+    let Arguments { dir, command } = Arguments::parse();
+    let layout = || Layout::new(dir.as_deref());
+    let outcome = match command {
+        Command::Up { open } => up::run(&layout()?, open),
+        Command::Login { provider } => login(&layout()?, &provider),
+        Command::Config(ConfigCommand::Check { file, json }) => check_config(file.as_deref(), json),
+        Command::Remote(command) => runtime()?.block_on(remote(&Client::new(&layout()?)?, command)),
+    };
+    match outcome {
+        // Whoever reads the output, such as `head`, has had enough.
+        Err(error) if terminal::is_closed_pipe(&*error) => Ok(ExitCode::SUCCESS),
+        outcome => outcome.map(|()| ExitCode::SUCCESS),
+    }
+}
+
+async fn remote(client: &Client, command: Remote) -> Outcome {
+    match command {
+        Remote::Keys(command) => keys::run(client, command).await,
+        Remote::Status(format) => status::run(client, format).await,
+        Remote::Ask(arguments) => ask::run(client, arguments).await,
+    }
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+/// One of the daemons, which are installed beside `capctl`.
+fn daemon(name: &str, layout: &Layout) -> Outcome<process::Command> {
+    static SELF: std::sync::LazyLock<Option<PathBuf>> = std::sync::LazyLock::new(|| std::env::current_exe().ok());
+    // Looked up once: after an upgrade, the kernel's name for this program ends in " (deleted)".
+    let mut command = process::Command::new(SELF.as_ref().ok_or("cannot find capctl's own path")?.with_file_name(name));
+    command.arg("--dir").arg(layout.root());
+    Ok(command)
+}
+
+/// The runner knows the CLIs, and the frontend must never see a login.
+fn login(layout: &Layout, provider: &str) -> Outcome {
+    let failure = daemon("capitoline-runner", layout)?.args(["login", "--", provider]).exec();
+    Ok(Err(failure).cannot("run capitoline-runner")?)
+}
+
+fn check_config(file: Option<&Path>, json: bool) -> Outcome {
+    let base = Source::from_env(Config::BASE_VARIABLE)?;
+    let overlay =
+        file.map_or_else(|| Source::from_env(Config::OVERLAY_VARIABLE), |file| Source::read(file).map(Some))?;
+    let names: Vec<String> = base.iter().chain(&overlay).map(|source| source.name().into()).collect();
+    let config = Config::layered(base, overlay)?;
+    if json {
+        return terminal::print_json(&config);
+    }
+    let files = if names.is_empty() { "the default, with no overlay".into() } else { names.join(" + ") };
+    terminal::print(&format!("The configuration is valid: {files}"))
+}

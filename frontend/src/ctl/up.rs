@@ -1,0 +1,126 @@
+//! `capctl up`: does for the two daemons what systemd would. It holds their sockets, so a restart refuses no one.
+
+use std::{
+    os::fd::OwnedFd,
+    process::Stdio,
+    time::{Duration, Instant},
+};
+
+use capitoline_config::{Config, Layout};
+use capitoline_host::{Context, confine::CA_VARIABLES, process, sockets};
+use command_fds::{CommandFdExt, FdMapping};
+use nix::{
+    sys::{
+        signal::{Signal, kill},
+        wait::{WaitPidFlag, WaitStatus, wait, waitpid},
+    },
+    unistd::Pid,
+};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Client, Outcome, greeting};
+
+/// A daemon that keeps dying is started at most this often.
+const RESTART_EVERY: Duration = Duration::from_secs(1);
+/// Where systemd's protocol puts the first socket.
+const FIRST_SOCKET: i32 = 3;
+
+pub fn run(layout: &Layout, open: bool) -> Outcome {
+    process::drop_capabilities()?;
+    let config = Config::from_env()?;
+    process::create_private_dir(layout.root())?;
+    let admin = sockets::bind_unix(&layout.admin_socket())?;
+    let runner = sockets::bind_unix(&layout.runner_socket())?;
+    let public = sockets::bind_tcp((config.server.host, config.server.port).into())?;
+    let address = public.local_addr()?;
+    // The keepers of a runner that dies become ours, so the end can wait for them.
+    nix::sys::prctl::set_child_subreaper(true)?;
+
+    let mut daemons = [
+        Daemon::new("capitoline-runner", &[], vec![runner.into()]),
+        Daemon::new("capitoline-frontend", if open { &["--open"] } else { &[] }, vec![public.into(), admin.into()]),
+    ];
+    let client = Client::new(layout)?;
+    let greeting = greeting::greet(&client, layout, address);
+    let outcome = super::runtime()?.block_on(supervise(&mut daemons, layout, greeting));
+    for pid in daemons.iter().filter_map(|daemon| daemon.pid) {
+        _ = kill(pid, Signal::SIGTERM);
+    }
+    drop(daemons);
+    while wait() != Err(nix::Error::ECHILD) {}
+    outcome
+}
+
+async fn supervise(daemons: &mut [Daemon], layout: &Layout, greeting: impl Future<Output = Outcome>) -> Outcome {
+    let (stop, mut deaths) = (process::stop_signal()?, signal(SignalKind::child())?);
+    tokio::pin!(stop, greeting);
+    let mut greeted = false;
+    loop {
+        for daemon in daemons.iter_mut().filter(|daemon| daemon.pid.is_none() && daemon.next_start <= Instant::now()) {
+            daemon.start(layout)?;
+        }
+        let next_start = daemons.iter().filter(|daemon| daemon.pid.is_none()).map(|daemon| daemon.next_start).min();
+        tokio::select! {
+            biased;
+            () = &mut stop => return Ok(()),
+            _ = deaths.recv() => reap(daemons, greeted)?,
+            result = &mut greeting, if !greeted => greeted = result.map(|()| true)?,
+            () = tokio::time::sleep_until(next_start.unwrap_or_else(Instant::now).into()), if next_start.is_some() => {}
+        }
+    }
+}
+
+/// A daemon that gives up before the gateway has ever worked would only do so again.
+fn reap(daemons: &mut [Daemon], has_worked: bool) -> Outcome {
+    while let Ok(status) = waitpid(None, Some(WaitPidFlag::WNOHANG))
+        && status != WaitStatus::StillAlive
+    {
+        let Some(daemon) = daemons.iter_mut().find(|daemon| daemon.pid == status.pid()) else { continue };
+        daemon.pid = None;
+        if !has_worked && matches!(status, WaitStatus::Exited(_, 1..)) {
+            return Err(format!("{} could not start", daemon.name).into());
+        }
+        eprintln!("capctl: {} has stopped; starting it again", daemon.name);
+    }
+    Ok(())
+}
+
+struct Daemon {
+    name: &'static str,
+    args: &'static [&'static str],
+    sockets: Vec<OwnedFd>,
+    pid: Option<Pid>,
+    next_start: Instant,
+}
+
+impl Daemon {
+    fn new(name: &'static str, args: &'static [&'static str], sockets: Vec<OwnedFd>) -> Self {
+        Self { name, args, sockets, pid: None, next_start: Instant::now() }
+    }
+
+    fn start(&mut self, layout: &Layout) -> Outcome {
+        let mappings = (FIRST_SOCKET..).zip(&self.sockets);
+        let mappings = mappings.map(|(child_fd, socket)| Ok(FdMapping { parent_fd: socket.try_clone()?, child_fd }));
+        let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| self.needs(name)));
+        let child = super::daemon(self.name, layout)?
+            .arg("--up")
+            .args(self.args)
+            .env_clear()
+            .envs(variables)
+            .env("LISTEN_FDS", self.sockets.len().to_string())
+            .fd_mappings(mappings.collect::<std::io::Result<_>>()?)?
+            .stdin(Stdio::null())
+            .spawn()
+            .cannot(format_args!("run {}, which belongs beside capctl", self.name))?;
+        (self.pid, self.next_start) = (Some(Pid::from_raw(child.id() as i32)), Instant::now() + RESTART_EVERY);
+        Ok(())
+    }
+
+    /// A shell often holds vendors' keys, which neither daemon should see.
+    fn needs(&self, variable: &str) -> bool {
+        ["PATH", "HOME", "RUST_BACKTRACE"].contains(&variable)
+            || CA_VARIABLES.contains(&variable)
+            || variable.starts_with("CAPITOLINE_")
+            || (variable.starts_with("COUNCIL_") && self.name == "capitoline-frontend")
+    }
+}

@@ -1,0 +1,86 @@
+//! The frontend's start: take the sockets, open the state, confine itself, and only then read a stranger's byte.
+
+use std::{error::Error, path::PathBuf, process::ExitCode, sync::Arc};
+
+use capitoline_config::{Config, Layout};
+use capitoline_host::{
+    Context, Fault,
+    confine::{self, CA_VARIABLES, Policy, Role},
+    log, process,
+    sockets::Inherited,
+};
+use clap::Parser;
+
+use crate::{
+    api,
+    auth::{Auth, Keys, Tokens},
+    dispatch::Dispatcher,
+    gateway::Gateway,
+    http::{self, Listeners},
+    store::{self, Opened},
+};
+
+/// Serves Capitoline's HTTP API.
+#[derive(Parser)]
+#[command(name = "capitoline-frontend", version)]
+struct Arguments {
+    /// The state directory [default: $XDG_STATE_HOME/capitoline]
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Serve callers on this host with no key, as `server.open` does
+    #[arg(long)]
+    open: bool,
+    /// Started by `capctl up`: stop with it
+    #[arg(long)]
+    up: bool,
+}
+
+pub fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let arguments = Arguments::parse();
+    let mut inherited = Inherited::from_env();
+    log::init();
+    process::become_daemon(arguments.up)?;
+    let (config, layout) = (Arc::new(Config::from_env()?), Layout::new(arguments.dir.as_deref())?);
+    let tokens = Tokens::new(|name| std::env::var(name).ok())?;
+    let listeners = Listeners {
+        admin: inherited.unix_or_bind(&layout.admin_socket())?,
+        public: inherited.tcp_or_bind((config.server.host, config.server.port).into())?,
+    };
+    let open = arguments.open || config.server.open;
+    let address = listeners.public.local_addr()?;
+    if open && !address.ip().is_loopback() {
+        return Err(format!("serving callers with no key needs a loopback address, not {address}").into());
+    }
+    let usage = Opened::new(&layout.usage_db(&config), store::USAGE_MIGRATIONS)?;
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
+    confine(&layout, usage.files().into())?;
+
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    runtime.block_on(async {
+        let (stop, usage) = (process::stop_signal()?, usage.start());
+        let auth = Auth { keys: Keys::load(usage.clone()).await?, tokens, open };
+        let dispatcher = Dispatcher::start(config.clone(), &layout, usage.clone());
+        let gateway = Arc::new(Gateway { config: config.clone(), auth, dispatcher, usage: usage.clone() });
+        tracing::info!("listening on {address}");
+        tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
+        usage.settle().await;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// Landlock binds the calling thread and those that it starts, so this comes before any other thread.
+fn confine(layout: &Layout, databases: Vec<PathBuf>) -> Result<(), Fault> {
+    if let Err(missing) = confine::require_landlock() {
+        // The runner runs no CLI then. The frontend stays up so that it can say why.
+        tracing::warn!("running unconfined: {missing}");
+        return Ok(());
+    }
+    let policy = Policy {
+        role: Role::Frontend,
+        read: CA_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from).collect(),
+        write: databases,
+        sockets: vec![layout.sockets(), "/run/systemd/journal".into()],
+        ports: Vec::new(),
+    };
+    policy.enforce().cannot("confine the frontend")
+}

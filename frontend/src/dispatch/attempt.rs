@@ -1,0 +1,125 @@
+//! One request to the runner. However it ends, even by being dropped, it leaves one usage row.
+
+use std::time::Duration;
+
+use capitoline_proto::{Call, Delta, Failure, Finish, FrameError, Reply, Request};
+use tokio::time::{Instant, timeout_at};
+
+use super::{Context, Route, failure::Setback, runner::Runner};
+use crate::{
+    ask::{Answer, Cutter, Event, Sink},
+    error::ApiError,
+    store::{Db, usage},
+};
+
+/// The runner keeps the deadline. This is for a runner that hangs, or a client that does not read.
+const DEADLINE_SLACK: Duration = Duration::from_secs(1);
+
+pub struct Attempt<'a> {
+    context: &'a Context,
+    route: &'a Route,
+    db: &'a Db,
+    started: Instant,
+    row: usage::Row,
+    answer: Answer,
+    cutter: Cutter,
+    /// Some of the answer has gone to the client.
+    delivered: bool,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(context: &'a Context, route: &'a Route, db: &'a Db) -> Self {
+        let row = usage::Row {
+            at_ms: capitoline_host::now_ms(),
+            request_id: context.request_id.clone(),
+            caller: context.caller.name.clone(),
+            project: context.caller.project.clone(),
+            provider: route.model.provider.clone(),
+            model: route.model.name.clone(),
+            cli_model_id: None,
+            outcome: "cancelled",
+            duration_ms: 0,
+            tokens: Default::default(),
+            deliberation_id: context.deliberation_id.clone(),
+        };
+        let (answer, cutter) = (Answer::default(), route.stop.cutter());
+        Self { context, route, db, started: Instant::now(), row, answer, cutter, delivered: false }
+    }
+
+    pub async fn run(&mut self, runner: &Runner, deadline: Instant, sink: Sink<'_>) -> Result<Answer, Setback> {
+        let finish = timeout_at(deadline + DEADLINE_SLACK, self.exchange(runner, deadline, sink)).await;
+        self.answer.finish = finish.unwrap_or(Err(Failure::Timeout.into()))?;
+        if self.answer.is_empty() {
+            return Err(Failure::BadOutput("it was empty".into()).into());
+        }
+        self.row.outcome = "ok";
+        let (tokens, cli_model_id) = (self.row.tokens, self.row.cli_model_id.clone());
+        Ok(Answer { tokens, cli_model_id, ..std::mem::take(&mut self.answer) })
+    }
+
+    /// Records the failure, and says whether some of the answer had already gone to the client.
+    pub fn fail(mut self, error: &ApiError) -> bool {
+        self.row.outcome = error.code.into();
+        self.delivered
+    }
+
+    async fn exchange(&mut self, runner: &Runner, deadline: Instant, sink: Sink<'_>) -> Result<Finish, Setback> {
+        let mut replies = runner.send(&self.request(deadline)).await.map_err(|error| match error {
+            FrameError::Oversized => Failure::ContextLength.into(),
+            _ => Setback::RunnerDown,
+        })?;
+        loop {
+            match replies.next().await.map_err(|_| Setback::RunnerLost)? {
+                Reply::Delta(Delta::Text(text)) => {
+                    let (text, stop) = self.cutter.push(text);
+                    self.pass(Delta::Text(text), sink).await;
+                    if stop.is_some() {
+                        self.answer.stopped_at = stop;
+                        return Ok(Finish::Stop);
+                    }
+                }
+                Reply::Delta(delta) => self.pass(delta, sink).await,
+                Reply::Model(id) => self.row.cli_model_id = Some(id),
+                Reply::Usage { tokens, raw } => (self.row.tokens, self.answer.raw_usage) = (tokens, raw),
+                Reply::End(result) => {
+                    let (finish, rest) = (result?, self.cutter.rest());
+                    self.pass(Delta::Text(rest), sink).await;
+                    return Ok(finish);
+                }
+            }
+        }
+    }
+
+    fn request(&self, deadline: Instant) -> Request {
+        Request::Call(Box::new(Call {
+            request_id: self.context.request_id.clone(),
+            provider: self.route.model.provider.clone(),
+            model: self.route.model.cli_model.clone(),
+            effort: self.route.effort,
+            timeout_ms: deadline.saturating_duration_since(Instant::now()).as_millis() as u64,
+            prompt: self.route.prompt.clone(),
+        }))
+    }
+
+    async fn pass(&mut self, delta: Delta, sink: Sink<'_>) {
+        self.answer.add(&delta);
+        if let Some(sink) = sink.filter(|_| delta.bytes() > 0) {
+            self.delivered = true;
+            // If the client has gone, this attempt is about to be dropped.
+            _ = sink.send(Event::Delta(delta)).await;
+        }
+    }
+}
+
+impl Drop for Attempt<'_> {
+    fn drop(&mut self) {
+        let row = usage::Row { duration_ms: self.started.elapsed().as_millis() as i64, ..self.row.clone() };
+        self.db.note(move |db| {
+            let usage::Row {
+                request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, ..
+            } = &row;
+            tracing::info!(request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, "call");
+            usage::insert(db, &row)
+        });
+    }
+}

@@ -1,0 +1,93 @@
+//! What a client is told of each way that a call can fail.
+
+use capitoline_proto::{Failure, State};
+
+use super::Model;
+use crate::{
+    error::{ApiError, Code, excerpt},
+    time,
+};
+
+/// A call's failure, on either side of the runner's socket.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Setback {
+    Provider(Failure),
+    /// The request never reached the runner.
+    RunnerDown,
+    /// The runner went away in mid-call.
+    RunnerLost,
+}
+
+impl From<Failure> for Setback {
+    fn from(failure: Failure) -> Self {
+        Self::Provider(failure)
+    }
+}
+
+pub fn explain(setback: &Setback, model: &Model) -> ApiError {
+    let (name, provider) = (&model.name, &model.provider);
+    let failure = match setback {
+        Setback::Provider(failure) => failure,
+        Setback::RunnerDown => return runner_down(),
+        Setback::RunnerLost => return Code::CliCrashed.because("the runner stopped during the call; send it again"),
+    };
+    match failure {
+        Failure::Invalid(why) => Code::BadRequest.because(format!("{name} cannot take this request: {why}")),
+        Failure::ContextLength => {
+            Code::ContextLengthExceeded.because(format!("the conversation is too long for {name}; shorten it"))
+        }
+        Failure::Rejected(why) => {
+            Code::VendorRejected.because(format!("the vendor declined this request: {}", excerpt(why, 1000)))
+        }
+        Failure::Quota { resets_at, .. } => quota_spent(name, *resets_at),
+        Failure::Throttled { retry_after_s } => Code::RateLimited
+            .because(format!("the vendor is limiting the rate of calls to {name}; slow down"))
+            .retry_after(retry_after_s.map_or(30, u64::from)),
+        Failure::Vendor { .. } => Code::VendorError
+            .because(format!("the vendor of {name} is failing or overloaded; try later, or another model")),
+        Failure::Connection => {
+            Code::VendorError.because(format!("the vendor of {name} cannot be reached; check the gateway's network"))
+        }
+        Failure::Cut => Code::BadOutput.because(format!("the answer of {name} broke off; send the request again")),
+        Failure::UnknownModel => Code::UnknownModel
+            .because(format!("the vendor does not serve {name} to this account; GET /v1/models lists the others"))
+            .at("model"),
+        Failure::SignedOut => unavailable(provider, State::SignedOut),
+        Failure::Unavailable(state) => unavailable(provider, *state),
+        Failure::Crashed => {
+            Code::CliCrashed.because(format!("the {provider} CLI crashed; if it does so again, see `capctl status`"))
+        }
+        Failure::BadOutput(why) => Code::BadOutput.because(format!("{name} gave no usable answer: {why}")),
+        Failure::Timeout => Code::Timeout
+            .because(format!("{name} did not finish in time; ask for less, or raise providers.{provider}.timeout_s")),
+    }
+}
+
+pub fn quota_spent(name: &str, resets_at: Option<i64>) -> ApiError {
+    let wait = resets_at.map_or(60, |at| at.saturating_sub(capitoline_host::now()));
+    let message = format!("the quota for {name} is spent; try again in {}, or use another model", time::span(wait));
+    Code::RateLimited.because(message).retry_after(wait.max(0).unsigned_abs())
+}
+
+pub fn unavailable(provider: &str, state: State) -> ApiError {
+    let why = match state {
+        State::SignedOut => {
+            let message =
+                format!("{provider} is not signed in; the gateway's owner must run `capctl login {provider}`");
+            return Code::AuthExpired.because(message);
+        }
+        State::Starting => {
+            let error = Code::ModelUnavailable.because(format!("{provider} is still starting; try again shortly"));
+            return error.retry_after(5).worth_repeating(true);
+        }
+        State::Missing => "is not installed",
+        State::Unsafe => "failed its lockdown proof",
+        State::Failing | State::Ok => "is failing",
+    };
+    Code::ModelUnavailable.because(format!("{provider} {why}; `capctl status` tells the gateway's owner what to do"))
+}
+
+pub fn runner_down() -> ApiError {
+    let error = Code::ModelUnavailable.because("the gateway's runner is not running; try again shortly");
+    error.retry_after(2).worth_repeating(true)
+}

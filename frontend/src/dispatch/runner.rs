@@ -1,0 +1,80 @@
+//! The frontend's end of the runner's socket.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use capitoline_config::Config;
+use capitoline_proto::{FrameError, ProviderStatus, Reader, Request, State, Writer};
+use tokio::{net::UnixStream, sync::watch, time::timeout};
+
+use super::Catalog;
+
+const RECONNECT: Duration = Duration::from_millis(100);
+/// How long a request waits for a runner that may be restarting.
+const RUNNER_WAIT: Duration = Duration::from_secs(3);
+/// How long it waits for a provider's first check.
+const START_WAIT: Duration = Duration::from_secs(45);
+
+pub struct Runner {
+    socket: PathBuf,
+    catalog: watch::Receiver<Arc<Catalog>>,
+}
+
+impl Runner {
+    /// Keeps the catalog current from now on, through the runner's restarts.
+    pub fn follow(socket: PathBuf, config: Arc<Config>) -> Self {
+        let (sender, catalog) = watch::channel(Arc::new(Catalog::new(&config, None)));
+        let publish = move |statuses| drop(sender.send_replace(Arc::new(Catalog::new(&config, statuses))));
+        tokio::spawn(follow(socket.clone(), publish));
+        Self { socket, catalog }
+    }
+
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.catalog.borrow().clone()
+    }
+
+    pub async fn settled(&self, matters: impl Fn(&str) -> bool) -> Arc<Catalog> {
+        let starting = |status: &ProviderStatus| status.state == State::Starting && matters(&status.id);
+        let mut catalog = self.catalog.clone();
+        _ = timeout(RUNNER_WAIT, catalog.wait_for(|catalog| catalog.statuses.is_some())).await;
+        _ = timeout(START_WAIT, catalog.wait_for(|catalog| !catalog.statuses.iter().flatten().any(starting))).await;
+        self.catalog()
+    }
+
+    /// Dropping the reader cancels the request.
+    pub async fn send(&self, request: &Request) -> Result<Reader<UnixStream>, FrameError> {
+        send(&self.socket, request).await
+    }
+}
+
+async fn send(socket: &Path, request: &Request) -> Result<Reader<UnixStream>, FrameError> {
+    let mut stream = UnixStream::connect(socket).await?;
+    Writer::request(&mut stream, request).await?;
+    Ok(Reader::new(stream))
+}
+
+async fn follow(socket: PathBuf, publish: impl Fn(Option<Vec<ProviderStatus>>)) {
+    let mut failures = 0;
+    loop {
+        let Err::<(), FrameError>(error) = async {
+            let mut statuses = send(&socket, &Request::Watch).await?;
+            loop {
+                publish(Some(statuses.next().await?));
+                failures = 0;
+            }
+        }
+        .await
+        else {
+            return;
+        };
+        if failures == 0 {
+            tracing::warn!("cannot reach the runner: {error}");
+            publish(None);
+        }
+        failures = (failures + 1).min(10);
+        tokio::time::sleep(RECONNECT * failures).await;
+    }
+}

@@ -1,0 +1,77 @@
+//! Connections: accepting them, bounding slow ones, and draining them at the end.
+
+use std::sync::Arc;
+
+use axum::{Extension, Router};
+use capitoline_config::Config;
+use capitoline_host::{Context, Fault, sockets::accept};
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, UnixListener},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::api::OnAdminSocket;
+
+/// Bounds a request's headers, and what waits to be written to a slow reader.
+const BUFFER_BYTES: usize = 128 << 10;
+
+pub struct Listeners {
+    pub public: std::net::TcpListener,
+    pub admin: std::os::unix::net::UnixListener,
+}
+
+pub async fn serve(listeners: Listeners, routes: Router, config: Arc<Config>, stop: impl Future) -> Result<(), Fault> {
+    let public = TcpListener::from_std(listeners.public).cannot("listen")?;
+    let admin = UnixListener::from_std(listeners.admin).cannot("listen")?;
+    let admin_routes = routes.clone().layer(Extension(OnAdminSocket));
+    let mut builder = http1::Builder::new();
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(config.limits.header_timeout_s.get())
+        .max_buf_size(BUFFER_BYTES);
+    let connections = Connections { builder, tasks: TaskTracker::new(), stopping: CancellationToken::new() };
+    tokio::pin!(stop);
+    loop {
+        tokio::select! {
+            (stream, _) = accept(|| public.accept()) => {
+                // Each token goes out as it comes.
+                _ = stream.set_nodelay(true);
+                connections.spawn(stream, &routes);
+            }
+            (stream, _) = accept(|| admin.accept()) => connections.spawn(stream, &admin_routes),
+            _ = &mut stop => break,
+        }
+    }
+    connections.stopping.cancel();
+    connections.tasks.close();
+    _ = tokio::time::timeout(config.server.drain_s.get(), connections.tasks.wait()).await;
+    Ok(())
+}
+
+struct Connections {
+    builder: http1::Builder,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Connections {
+    fn spawn(&self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, routes: &Router) {
+        let service = TowerToHyperService::new(routes.clone());
+        let connection = self.builder.serve_connection(TokioIo::new(stream), service).with_upgrades();
+        let stopping = self.stopping.clone();
+        self.tasks.spawn(async move {
+            tokio::pin!(connection);
+            // A connection's error is its client's doing: a hang-up, or bytes that are not HTTP.
+            if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                _ = connection.await;
+            }
+        });
+    }
+}
