@@ -142,6 +142,18 @@ mod tests {
     }
 
     #[test]
+    fn what_a_paste_leaves_behind_is_named() {
+        for (overlay, cause) in [
+            ("server:\n\tport: 9\n", "line 2: it is indented with a tab"),
+            ("server:\n  port:\u{a0}9\n  open: true\n", "line 2: it holds a no-break space"),
+            ("```yaml\nserver: {}\n```\n", "line 1: it is a Markdown fence"),
+            ("server: { port: '9' }", "remove the quotes"),
+        ] {
+            assert!(load(overlay).unwrap_err().contains(cause), "{overlay}");
+        }
+    }
+
+    #[test]
     fn open_mode_needs_a_loopback_address() {
         assert!(load("server: { open: true, host: 0.0.0.0 }").unwrap_err().contains("loopback"));
     }

@@ -23,7 +23,10 @@ impl Document {
             // The library points at the start of the map that holds a duplicate, not at the duplicate.
             match duplicate(&message) {
                 Some(keys) => (line_of(text, &keys, 2), format!("{} is set twice; keep one", keys.join("."))),
-                None => (error.location().map(|at| at.line()), message),
+                None => {
+                    let line = error.location().map(|at| at.line());
+                    line.and_then(|line| unseen_cause(text, line)).unwrap_or((line, message))
+                }
             }
         };
         let mut value: Value = serde_yaml::from_str(text).map_err(explain)?;
@@ -75,8 +78,24 @@ fn duplicate(message: &str) -> Option<Vec<String>> {
     Some(parents.chain(rest.split('"').next()).map(str::to_owned).collect())
 }
 
-/// Turns serde's list of every known key into the one that was probably meant.
+/// What a paste may have left on the line of a syntax error, or the one above, that the parser does not name.
+fn unseen_cause(text: &str, error_line: usize) -> Option<(Option<usize>, String)> {
+    (1..).zip(text.lines()).skip(error_line.saturating_sub(2)).take(2).find_map(|(number, line)| {
+        let causes = [
+            (line.trim_start_matches(' ').starts_with('\t'), "it is indented with a tab; use spaces"),
+            (line.contains('\u{a0}'), "it holds a no-break space; retype it with plain spaces"),
+            (line.starts_with("```"), "it is a Markdown fence; remove it"),
+        ];
+        causes.into_iter().find(|(found, _)| *found).map(|(_, cause)| (Some(number), cause.into()))
+    })
+}
+
+/// Adds the likely cure to one of serde's messages.
 fn suggest(message: String) -> String {
+    let quoted = message.strip_prefix("invalid type: string \"").and_then(|rest| rest.split('"').next());
+    if quoted.is_some_and(|text| text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok()) {
+        return message + "; remove the quotes";
+    }
     let Some(names) = message.strip_prefix("unknown field ") else { return message };
     let mut names = names.split('`').skip(1).step_by(2);
     match names.next().and_then(|unknown| crate::nearest(unknown, names)) {
