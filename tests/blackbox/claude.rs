@@ -1,7 +1,11 @@
 //! What only Claude Code has: its aliases, its logins and its quota windows.
 
+use std::fs::File;
+use std::io::Write;
+
 use capitoline_tests::harness::providers::claude;
 use capitoline_tests::standin::SHORT_WINDOW_USED;
+use nix::pty::openpty;
 use serde_json::json;
 
 use crate::common::*;
@@ -45,6 +49,38 @@ fn a_signed_out_claude_says_what_to_run_and_serves_after_the_login() {
 fn login_refuses_what_is_not_a_token() {
     let site = claude::signed_out(Site::bare());
     run(site.capctl_command().args(["login", "claude"]), "\n").assert_complains(&["token"]);
+}
+
+#[test]
+fn on_a_terminal_login_runs_the_clis_own_sign_in_and_then_takes_the_token() {
+    let site = Site::bare().with_cli("claude", &probe::binary());
+    let terminal = openpty(None, None).unwrap();
+    let mut login = Daemon::start_reading(site.capctl_command().args(["login", "claude"]), terminal.slave.into());
+    login.wait_until("the request for the token", |login| login.stderr().to_lowercase().contains("paste"));
+    let mut keyboard = File::from(terminal.master);
+    writeln!(keyboard, "{}", claude::TOKEN).unwrap();
+    assert!(login.finish().output().contains(probe::SIGN_IN));
+    assert_eq!(paths::files_holding(&site.path("state/runner/logins/claude"), claude::TOKEN).len(), 1);
+}
+
+#[test]
+fn a_token_refresh_that_cannot_get_its_lock_is_not_a_lost_login() {
+    let site = claude::signed_out(Site::bare()).configure(json!({"dispatch": {"attempts": 1}}));
+    let login = "state/runner/logins/claude";
+    site.write(&format!("{login}/.credentials.json"), &claude::credentials(OWN_TOKEN).to_string());
+    let gateway = site.configure_provider("claude", json!({"spares": 0})).up();
+    let expired = merged(claude::credentials(OWN_TOKEN), json!({"claudeAiOauth": {"expiresAt": 1}}));
+    std::fs::create_dir(gateway.path(login).join(".oauth_refresh.lock")).unwrap();
+    gateway.write(&format!("{login}/.credentials.json"), &expired.to_string());
+    gateway.owner.chat(&ask("hi")).assert_error(502, "vendor_error");
+    assert_ne!(gateway.provider("claude")["state"], "signed_out");
+}
+
+#[test]
+fn a_prompt_that_the_cli_itself_finds_too_long_never_reaches_the_vendor() {
+    let gateway = site().up();
+    gateway.owner.chat(&ask(&"word ".repeat(1_300_000))).assert_error(400, "context_length_exceeded");
+    assert!(gateway.vendor.requests().is_empty());
 }
 
 #[test]

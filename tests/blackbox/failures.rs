@@ -1,9 +1,8 @@
 //! Each way that a vendor can fail, and what the client sees of it.
 
-use std::net::TcpListener;
-
 use capitoline_tests::standin::QUOTA_RESET_S;
 use serde_json::json;
+use tokio::net::TcpSocket;
 
 use crate::common::*;
 
@@ -12,7 +11,7 @@ on_every_provider!(
     a_spent_quota_is_a_429_until_the_reset,
     a_prompt_that_is_too_long_fails_at_once,
     a_declined_request_quotes_the_vendor_and_harms_no_other,
-    a_model_that_the_vendor_lacks_is_unavailable,
+    a_model_that_the_vendor_lacks_is_unknown,
     transient_failures_are_tried_three_times,
     a_retry_that_succeeds_is_invisible,
     an_unreachable_vendor_is_a_502,
@@ -66,9 +65,9 @@ fn a_declined_request_quotes_the_vendor_and_harms_no_other(provider: &Provider) 
     assert_eq!(gateway.owner.chat(&chat(provider.model, "hi")).answer(), "ok");
 }
 
-fn a_model_that_the_vendor_lacks_is_unavailable(provider: &Provider) {
+fn a_model_that_the_vendor_lacks_is_unknown(provider: &Provider) {
     let gateway = patient(provider).up();
-    fail(&gateway, provider, "model").assert_error(503, "model_unavailable");
+    fail(&gateway, provider, "model").assert_error(404, "unknown_model");
     let requests = gateway.vendor.requests();
     assert!(requests.iter().all(|request| request.prompt.model == requests[0].prompt.model), "another model was tried");
 }
@@ -94,10 +93,10 @@ fn a_retry_that_succeeds_is_invisible(provider: &Provider) {
 }
 
 fn an_unreachable_vendor_is_a_502(provider: &Provider) {
-    // A port that is merely free could go to another test, so this one is held, and hangs up on every caller.
-    let rude = TcpListener::bind("127.0.0.1:0").unwrap();
-    let settings = json!({"base_url": format!("http://{}", rude.local_addr().unwrap())});
-    std::thread::spawn(move || rude.incoming().for_each(drop));
+    // Bound, so that no other test can take the port, but not listening.
+    let closed = TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let settings = json!({"base_url": format!("http://{}", closed.local_addr().unwrap())});
     let gateway = Site::with(provider).configure_provider(provider.name, settings).up();
     gateway.owner.chat(&chat(provider.model, "hi")).assert_error(502, "vendor_error");
 }

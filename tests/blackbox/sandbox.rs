@@ -2,7 +2,8 @@
 
 use std::ffi::OsStr;
 use std::net::TcpListener;
-use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
 
 use landlock::{AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
 use serde_json::json;
@@ -122,19 +123,23 @@ fn without_landlock_no_cli_runs_and_the_gateway_says_why() {
     assert!(gateway.cli_processes().is_empty() && gateway.vendor.requests().is_empty());
 }
 
-/// The one file that the frontend can be made to open from outside is its database, so that is linked elsewhere.
 #[test]
-fn the_frontend_cannot_open_a_login_or_the_users_home() {
-    let linked_to = |target: &str| {
-        let site = Site::bare();
-        std::fs::create_dir_all(site.path("state/frontend")).unwrap();
-        symlink(site.write(target, ""), site.path("state/frontend/usage.sqlite")).unwrap();
-        site
-    };
-    linked_to("state/frontend/own").up().owner.get("/health").ok();
-    for target in ["state/runner/logins/claude/login", "home/notes"] {
-        let site = linked_to(target);
-        run(&mut site.daemon_command("capitoline-frontend"), "").assert_complains(&["usage.sqlite"]);
-        assert_eq!(std::fs::read(site.path(target)).unwrap(), b"");
+fn the_frontend_cannot_read_a_login_or_the_users_home_even_as_the_same_user() {
+    let site = Site::bare();
+    let (source, intruder) = (concat!(env!("CARGO_MANIFEST_DIR"), "/blackbox/intruder.c"), site.path("intruder.so"));
+    run(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&intruder), "").output();
+    let secrets = ["state/runner/logins/claude/login", "state/runner/sandboxes/call-a/prompt", "home/notes"];
+    let targets = secrets.map(|path| site.write(path, "secret").display().to_string());
+
+    let site = site.env("LD_PRELOAD", intruder).env("TARGETS", targets.join(":"));
+    let mut frontend = Daemon::start(&mut site.daemon_command("capitoline-frontend"));
+    frontend.wait_until("a connection is served", |frontend| {
+        let _connection = UnixStream::connect(site.path("state/run/admin.sock"));
+        frontend.stderr().matches("serving ").count() > targets.len()
+    });
+    let log = frontend.stderr();
+    for target in targets {
+        assert!(log.contains(&format!("loading opened {target}")) && log.contains(&format!("serving denied {target}")));
     }
+    assert!(!log.contains("serving opened"));
 }

@@ -34,7 +34,7 @@ fn the_sdk_does_not_repeat_a_call_that_the_gateway_has_already_retried() {
     let gateway = site().up();
     gateway.vendor.script(Rule::new("[[fail:server]]"));
     let error = run(&mut sdk(&gateway, "plain_failure", MODEL), "").output();
-    assert!(error.contains("vendor_error"), "{error}");
+    assert_eq!(error, "InternalServerError");
     assert_eq!(gateway.vendor.requests().len(), 3);
 }
 
@@ -43,6 +43,6 @@ fn the_sdk_raises_on_a_failure_after_the_heartbeat_began_and_does_not_repeat_the
     let gateway = site().configure(json!({"server": {"heartbeat_after_s": 0.001}})).up();
     gateway.vendor.script(Rule::new("[[fail:context]]"));
     let error = run(&mut sdk(&gateway, "plain_failure", MODEL), "").output();
-    assert!(!error.contains("Error code"), "the failure should have come in the body of a 200: {error}");
+    assert_eq!(error, "JSONDecodeError");
     gateway.vendor.only_request();
 }

@@ -53,7 +53,8 @@ def failures(model: str) -> None:
 
 
 def plain_failure(model: str) -> None:
-    print(raised(lambda: client.chat.completions.create(model=model, messages=user("hi"))))
+    error = raised(lambda: client.chat.completions.create(model=model, messages=user("hi")))
+    print(type(error).__name__)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ pub enum Act {
 }
 
 pub const DONE: &str = "done";
+/// What the probe prints in place of the CLI's own sign-in.
+pub const SIGN_IN: &str = "the probe signs in";
 
 impl Act {
     /// The chat request that makes the gateway's probe do this.

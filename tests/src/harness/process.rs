@@ -11,7 +11,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::paths::entries;
-use super::{wait_for, wait_until};
+use super::wait::{poll, wait_for, wait_until};
 
 /// Runs a command to its end, with `input` on stdin.
 pub fn run(command: &mut Command, input: &str) -> Finished {
@@ -101,7 +101,9 @@ impl Drop for Daemon {
         }
         if let Ok(None) = self.child.try_wait() {
             let _ = kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM);
-            let _ = self.child.wait();
+            if poll(|| self.child.try_wait().transpose()).is_none() {
+                let _ = self.child.kill().and_then(|()| self.child.wait());
+            }
         }
     }
 }

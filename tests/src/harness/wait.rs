@@ -5,16 +5,20 @@ use std::time::{Duration, Instant};
 /// Long enough that only a hang exceeds it, even on a saturated machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-#[track_caller]
-pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+pub(super) fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + PATIENCE;
     loop {
-        if let Some(found) = attempt() {
-            return found;
+        match attempt() {
+            None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(15)),
+            outcome => return outcome,
         }
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(15));
     }
+}
+
+#[track_caller]
+pub fn wait_for<T>(what: &str, attempt: impl FnMut() -> Option<T>) -> T {
+    let Some(found) = poll(attempt) else { panic!("gave up waiting for {what}") };
+    found
 }
 
 #[track_caller]

@@ -11,6 +11,7 @@ use std::error::Error;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use capitoline_tests::harness::probe::SIGN_IN;
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -23,6 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             return Err(Command::new(program).args(args).exec().into());
         }
         ["--version"] => println!("0.0.0 (probe)"),
+        ["setup-token"] => println!("{SIGN_IN}"),
         [.., "auth", "status"] => println!(r#"{{"loggedIn": true}}"#),
         _ => claude::serve()?,
     }
