@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::direct::Direct;
 use crate::race::{print_table, race};
 
-const ROUNDS: usize = 50;
+const ROUNDS: usize = 100;
 const PROMPT: &str = "hi";
 
 pub fn run() {

@@ -1,4 +1,4 @@
-//! The resident memory of the two daemons at rest. The CLIs and their keepers are listed apart.
+//! The resident memory of the two daemons at rest. The spare CLIs, one a provider, and their keepers are listed apart.
 
 use std::time::Duration;
 

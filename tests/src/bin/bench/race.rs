@@ -37,6 +37,12 @@ impl Samples {
         self.quantile(0.5)
     }
 
+    /// Where the true median lies with 95 % confidence, whatever the distribution: the sign test's interval.
+    fn median_interval(&self) -> String {
+        let reach = (0.98 / (self.0.len() as f64).sqrt()).min(0.5);
+        format!("{:.1} to {:.1}", self.quantile(0.5 - reach), self.quantile(0.5 + reach))
+    }
+
     /// The differences, round by round.
     pub fn minus(&self, other: &Self) -> Self {
         Self(self.0.iter().zip(&other.0).map(|(mine, theirs)| mine - theirs).collect())
@@ -44,8 +50,9 @@ impl Samples {
 }
 
 pub fn print_table(rows: &[(&str, &Samples)]) {
-    println!("  {:<44}{:>8}{:>8}{:>8}", "ms", "median", "p10", "p90");
+    println!("  {:<44}{:>8}{:>18}{:>8}", "ms", "median", "95 % interval", "p90");
     for (label, samples) in rows {
-        println!("  {label:<44}{:>8.1}{:>8.1}{:>8.1}", samples.median(), samples.quantile(0.1), samples.quantile(0.9));
+        let (median, interval, p90) = (samples.median(), samples.median_interval(), samples.quantile(0.9));
+        println!("  {label:<44}{median:>8.1}{interval:>18}{p90:>8.1}");
     }
 }
