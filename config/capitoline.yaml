@@ -8,7 +8,7 @@ server:
   open: false              # serve callers with no key; on a loopback address only
   heartbeat_after_s: 50    # a plain call that takes longer starts its response, so that proxies do not cut it
   keepalive_s: 10          # the longest silence in a response that has started
-  drain_s: 20              # how long calls under way may go on after a request to stop
+  drain_s: 10              # how long calls under way may go on after a request to stop
 
 limits:
   body_bytes: 33554432

@@ -53,7 +53,7 @@ impl Document {
                 Segment::Map { key } => Some(key.clone()),
                 _ => None,
             });
-            Problem { keys: keys.collect(), message: suggest(error.inner().to_string()) }
+            Problem { keys: keys.collect(), message: suggest(crate::in_plain_words(&error.inner().to_string())) }
         })
     }
 }

@@ -10,6 +10,8 @@ use crate::Effort;
 pub struct Call {
     /// Ties the two daemons' log lines together.
     pub request_id: String,
+    /// The caller may use a login that tells the model whose it is.
+    pub for_owner: bool,
     pub provider: String,
     /// The provider's own id for the model.
     pub model: String,

@@ -138,6 +138,7 @@ mod tests {
     async fn a_request_survives_the_wire() {
         let request = Request::Call(Box::new(Call {
             request_id: "r".into(),
+            for_owner: false,
             provider: "p".into(),
             model: "m".into(),
             effort: None,

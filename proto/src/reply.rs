@@ -123,6 +123,8 @@ pub enum Failure {
     SignedOut,
     /// The provider serves nothing in this state; nothing was sent.
     Unavailable(State),
+    /// The login serves only the owner; nothing was sent.
+    OwnerOnly,
     Crashed,
     BadOutput(String),
     Timeout,

@@ -105,6 +105,7 @@ impl Conversation {
         match action {
             Action::Send(bytes) => self.process.send(bytes),
             Action::CloseStdin => self.process.close_stdin(),
+            Action::Kill => self.process.kill(),
             Action::Write(path, content) => {
                 if let Err(error) = self.process.dir().and_then(|dir| dir.write(&path, &content)) {
                     tracing::error!("cannot write {} in a call directory: {error}", path.display());

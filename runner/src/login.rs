@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, IsTerminal, Read, Write},
-    os::fd::AsFd,
+    os::fd::{AsFd, BorrowedFd},
     path::Path,
     process::Command,
 };
@@ -43,7 +43,7 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     if let Some(paste) = paste {
         save(&paste, &site.login_dir)?;
     }
-    eprintln!("Signed in to {id}. A running gateway picks this up by itself.");
+    eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display());
     Ok(())
 }
 
@@ -79,35 +79,34 @@ fn save(paste: &Paste, dir: &Path) -> Result<(), Fault> {
 }
 
 fn read_secret(name: &str) -> io::Result<String> {
-    let mut stdin = io::stdin();
+    let stdin = io::stdin();
     if !stdin.is_terminal() {
         return io::read_to_string(stdin.take(1 << 16));
     }
-    let shown = tcgetattr(&stdin)?;
-    let mut hidden = shown.clone();
-    hidden.local_flags.remove(LocalFlags::ECHO);
-    tcsetattr(&stdin, SetArg::TCSANOW, &hidden)?;
+    let usual = tcgetattr(&stdin)?;
+    let mut raw = usual.clone();
+    raw.local_flags.remove(LocalFlags::ECHO | LocalFlags::ICANON | LocalFlags::ISIG);
+    tcsetattr(&stdin, SetArg::TCSANOW, &raw)?;
     eprint!("Paste the {name} (it is not shown), then press Enter: ");
-    let secret = read_pasted_lines(&mut stdin);
-    tcsetattr(&stdin, SetArg::TCSAFLUSH, &shown)?;
+    let secret = read_paste(stdin.as_fd());
+    tcsetattr(&stdin, SetArg::TCSAFLUSH, &usual)?;
     eprintln!();
     secret
 }
 
-/// A line, and the rest of a paste that holds line breaks, up to the Enter that ends it.
-fn read_pasted_lines(stdin: &mut io::Stdin) -> io::Result<String> {
-    let mut text = String::new();
-    while stdin.read_line(&mut text)? > 0 && more_was_typed(stdin)? {}
-    Ok(text)
+/// A paste may hold line breaks, so only one with nothing on its heels is the Enter that ends it.
+fn read_paste(terminal: BorrowedFd) -> io::Result<String> {
+    let (mut text, mut byte) = (String::new(), [0]);
+    loop {
+        match (nix::unistd::read(terminal, &mut byte)?, byte[0]) {
+            (0, _) | (_, CTRL_C | CTRL_D) => return Err(io::Error::other("cancelled")),
+            (_, BACKSPACE) => _ = text.pop(),
+            (_, b'\n') if poll(&mut [PollFd::new(terminal, PollFlags::POLLIN)], 100u8)? == 0 => return Ok(text),
+            (_, byte) => text.push(byte.into()),
+        }
+    }
 }
 
-/// A terminal shows an unfinished line only to a reader that does not ask for whole lines.
-fn more_was_typed(stdin: &io::Stdin) -> io::Result<bool> {
-    let by_line = tcgetattr(stdin)?;
-    let mut by_byte = by_line.clone();
-    by_byte.local_flags.remove(LocalFlags::ICANON);
-    tcsetattr(stdin, SetArg::TCSANOW, &by_byte)?;
-    let waiting = poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], 100u8);
-    tcsetattr(stdin, SetArg::TCSANOW, &by_line)?;
-    Ok(waiting? > 0)
-}
+const CTRL_C: u8 = 0x03;
+const CTRL_D: u8 = 0x04;
+const BACKSPACE: u8 = 0x7f;

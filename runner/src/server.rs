@@ -10,6 +10,7 @@ use tokio::{
     net::{UnixListener, UnixStream, unix::OwnedWriteHalf},
     time::timeout,
 };
+use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 use tracing::Instrument;
 
 use crate::{Host, board::Board, provider::Provider, replies::Replies, sandbox, setup::Setup};
@@ -21,6 +22,8 @@ struct Server {
     frontend: Uid,
     answer_limit: usize,
     board: Board,
+    /// Those under way, which a request to stop waits for.
+    calls: TaskTracker,
     providers: BTreeMap<String, Arc<Provider>>,
 }
 
@@ -39,10 +42,14 @@ pub fn run(host: Host) -> Result<(), Fault> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the runtime")?;
     let served = runtime.block_on(async move {
         let (listener, stop) = (UnixListener::from_std(listener).cannot("listen")?, process::stop_signal()?);
+        let server = Server::start(&host, frontend);
         tokio::select! {
-            () = Server::start(&host, frontend).accept(listener) => Ok(()),
-            () = stop => Ok(()),
+            () = server.clone().accept(listener) => {}
+            () = stop => {}
         }
+        server.calls.close();
+        _ = timeout(host.config.server.drain_s.get(), server.calls.wait()).await;
+        Ok(())
     });
     // Dropping the tasks would delete directories under CLIs that are still stopping. The keepers see to them.
     std::mem::forget(runtime);
@@ -66,6 +73,7 @@ impl Server {
         });
         Arc::new(Self {
             frontend,
+            calls: TaskTracker::new(),
             answer_limit: host.config.limits.answer_bytes,
             providers: providers.collect(),
             board,
@@ -76,15 +84,16 @@ impl Server {
         loop {
             let (stream, _) = sockets::accept(|| listener.accept()).await;
             let server = self.clone();
+            let under_way = self.calls.token();
             tokio::spawn(async move {
-                if let Err(error) = server.connection(stream).await {
+                if let Err(error) = server.connection(stream, under_way).await {
                     tracing::warn!("refused a connection: {error}");
                 }
             });
         }
     }
 
-    async fn connection(&self, stream: UnixStream) -> Result<(), Fault> {
+    async fn connection(&self, stream: UnixStream, under_way: TaskTrackerToken) -> Result<(), Fault> {
         let peer = stream.peer_cred().cannot("identify the peer")?.uid();
         if peer != self.frontend.as_raw() {
             return Err(Fault(format!("uid {peer} is not the frontend's (runner.frontend_user)")));
@@ -92,6 +101,7 @@ impl Server {
         let (mut read, write) = stream.into_split();
         let request = timeout(PEER_TIMEOUT, Reader::request(&mut read)).await.cannot("read the request in time")?;
         let request = request.cannot("read the request")?;
+        let _under_way = (request != Request::Watch).then_some(under_way);
         let work = async {
             // A failed write means that the frontend has gone, which is how it cancels.
             _ = match request {

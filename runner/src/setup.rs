@@ -70,7 +70,9 @@ impl Setup {
 
     pub fn installation(&self) -> Result<Installation, Down> {
         Installation::find(self.binary()).map_err(|missing| {
-            let cure = if missing == self.binary() {
+            let cure = if missing.components().count() > 1 && missing == self.binary() {
+                format!("correct providers.{}.binary", self.id)
+            } else if missing == self.binary() {
                 format!("run `{}`", self.cli.traits().install)
             } else {
                 "install it".into()

@@ -9,6 +9,10 @@ fn require(holds: bool, otherwise: &str) -> Result<(), Failure> {
 }
 
 pub fn validate(call: &Call, settings: &Provider, status: &ProviderStatus, limits: &Limits) -> Result<(), Failure> {
+    // The frontend's view of the login may be a moment old.
+    if status.owner_only && !call.for_owner {
+        return Err(Failure::OwnerOnly);
+    }
     let configured = settings.models.values().any(|model| *model.cli_model == call.model);
     if !configured && !status.models.iter().any(|model| model.id == call.model) {
         return Err(Failure::UnknownModel);

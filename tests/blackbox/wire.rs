@@ -11,6 +11,7 @@ use crate::common::{Daemon, PATIENCE, PROVIDER_ID, Site, assert_serves, site, wa
 
 fn call(provider: &str, model: &str) -> Vec<u8> {
     let call = Call {
+        for_owner: false,
         request_id: "wire".into(),
         provider: provider.into(),
         model: model.into(),

@@ -47,16 +47,14 @@ pub fn create_private_dir(path: &Path) -> Result<(), Fault> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).cannot(format_args!("create {}", path.display()))
 }
 
-/// Resolves at SIGINT, SIGTERM or SIGHUP. The handlers are in place on return.
+/// Resolves at the next SIGINT or SIGTERM. The handlers are in place on return.
 pub fn stop_signal() -> Result<impl Future<Output = ()>, Fault> {
     let listen = |kind| signal(kind).cannot("handle signals");
-    let (mut interrupt, mut terminate, mut hangup) =
-        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
         }
     })
 }

@@ -59,14 +59,16 @@ fn object(body: &[u8]) -> Result<&[u8], ApiError> {
 fn explain<T: DeserializeOwned>(body: &[u8], error: &serde_json::Error) -> ApiError {
     let message = error.to_string();
     if error.classify() != Category::Data {
-        return Code::BadRequest.because(format!("the body is not valid JSON: {message}"));
+        let half =
+            message.contains("hex escape").then_some("; a string holds half of a character, such as a cut emoji");
+        return Code::BadRequest.because(format!("the body is not valid JSON: {message}{}", half.unwrap_or_default()));
     }
     let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(body));
     let path = tracked.err().map(|error| error.path().to_string()).unwrap_or_default();
     let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
     let named = ["missing field `", "duplicate field `"].iter().find_map(|start| problem.strip_prefix(start));
     let param = [path.trim_matches('.'), named.unwrap_or_default().trim_end_matches('`')].join(".");
-    ApiError::field(excerpt(param.trim_matches('.'), 200), excerpt(problem, 300))
+    ApiError::field(excerpt(param.trim_matches('.'), 200), excerpt(&capitoline_config::in_plain_words(problem), 300))
 }
 
 /// A field that is either a string or a list.

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use capitoline_config::Layout;
+use capitoline_config::{Config, Layout};
 
 use super::{Client, Outcome, keys, status, terminal::print};
 use crate::{api::health::Health, auth::NewKey};
@@ -31,7 +31,8 @@ pub async fn greet(client: &Client, layout: &Layout, mut address: SocketAddr) ->
 /// Mints the owner's key if there has never been one, and gives what stands for a key in the example.
 async fn first_key(client: &Client) -> Outcome<String> {
     if !keys::list(client).await?.keys.is_empty() {
-        return Ok("$CAPITOLINE_KEY".into());
+        print("\nYour key was shown at the first start; `capctl keys create NAME --owner` makes another.")?;
+        return Ok("YOUR_KEY".into());
     }
     let key = keys::create(client, &NewKey { name: "owner".into(), owner: true, ..NewKey::default() }).await?;
     print(&format!("\nYour key, shown only this once: {key}"))?;
@@ -55,7 +56,13 @@ fn capctl(layout: &Layout) -> Outcome<String> {
     let quoted = |path: &std::path::Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
     let is_default = Layout::new(None).is_ok_and(|default| default.root() == layout.root());
     let dir = if is_default { String::new() } else { format!(" --dir {}", quoted(layout.root())?) };
-    Ok(quoted(&std::env::current_exe()?)? + &dir)
+    let mut line = String::new();
+    for name in [Config::BASE_VARIABLE, Config::OVERLAY_VARIABLE] {
+        if let Some(file) = std::env::var_os(name).and_then(|file| std::path::absolute(file).ok()) {
+            line += &format!("{name}={} ", quoted(&file)?);
+        }
+    }
+    Ok(line + &quoted(&std::env::current_exe()?)? + &dir)
 }
 
 fn example(address: SocketAddr, key: Option<&str>, models: &[String]) -> String {

@@ -22,6 +22,9 @@ pub enum Command {
         /// Let it use /v1/admin and see every project
         #[arg(long)]
         admin: bool,
+        /// Let it use a borrowed login, which shows the model your email address
+        #[arg(long)]
+        owner: bool,
     },
     /// Show the keys, without their secrets
     List(Format),
@@ -36,8 +39,8 @@ pub struct Listing {
 
 pub async fn run(client: &Client, command: Command) -> Outcome {
     match command {
-        Command::Create { name, project, admin } => {
-            terminal::print(&create(client, &NewKey { name, project, admin, ..NewKey::default() }).await?)
+        Command::Create { name, project, admin, owner } => {
+            terminal::print(&create(client, &NewKey { name, project, admin, owner }).await?)
         }
         Command::List(Format { json: true }) => terminal::print_json(&list(client).await?),
         Command::List(_) => terminal::print(&show(&list(client).await?.keys)),

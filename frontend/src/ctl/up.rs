@@ -1,7 +1,7 @@
 //! `capctl up`: does for the two daemons what systemd would. It holds their sockets, so a restart refuses no one.
 
 use std::{
-    os::fd::OwnedFd,
+    os::{fd::OwnedFd, unix::process::CommandExt},
     process::Stdio,
     time::{Duration, Instant},
 };
@@ -22,6 +22,7 @@ use super::{Client, Outcome, greeting};
 
 /// A daemon that keeps dying is started at most this often.
 const RESTART_EVERY: Duration = Duration::from_secs(1);
+const MOST_FAILURES: u32 = 5;
 /// Where systemd's protocol puts the first socket.
 const FIRST_SOCKET: i32 = 3;
 
@@ -42,10 +43,10 @@ pub fn run(layout: &Layout, open: bool) -> Outcome {
     ];
     let client = Client::new(layout)?;
     let greeting = greeting::greet(&client, layout, address);
-    let outcome = super::runtime()?.block_on(supervise(&mut daemons, layout, greeting));
-    for pid in daemons.iter().filter_map(|daemon| daemon.pid) {
-        _ = kill(pid, Signal::SIGTERM);
-    }
+    let outcome = super::runtime()?.block_on(async {
+        let outcome = supervise(&mut daemons, layout, greeting).await;
+        stop(&mut daemons).await.and(outcome)
+    });
     drop(daemons);
     while wait() != Err(nix::Error::ECHILD) {}
     outcome
@@ -63,26 +64,44 @@ async fn supervise(daemons: &mut [Daemon], layout: &Layout, greeting: impl Futur
         tokio::select! {
             biased;
             () = &mut stop => return Ok(()),
-            _ = deaths.recv() => reap(daemons, greeted)?,
+            _ = deaths.recv() => reap(daemons).into_iter().try_for_each(|index| daemons[index].mourn(greeted))?,
             result = &mut greeting, if !greeted => greeted = result.map(|()| true)?,
             () = tokio::time::sleep_until(next_start.unwrap_or_else(Instant::now).into()), if next_start.is_some() => {}
         }
     }
 }
 
-/// A daemon that gives up before the gateway has ever worked would only do so again.
-fn reap(daemons: &mut [Daemon], has_worked: bool) -> Outcome {
-    while let Ok(status) = waitpid(None, Some(WaitPidFlag::WNOHANG))
-        && status != WaitStatus::StillAlive
-    {
-        let Some(daemon) = daemons.iter_mut().find(|daemon| daemon.pid == status.pid()) else { continue };
-        daemon.pid = None;
-        if !has_worked && matches!(status, WaitStatus::Exited(_, 1..)) {
-            return Err(format!("{} could not start", daemon.name).into());
+/// The frontend goes first, so that the calls that it drains still have a runner. Another Ctrl-C ends the wait.
+async fn stop(daemons: &mut [Daemon]) -> Outcome {
+    let (impatience, mut deaths) = (process::stop_signal()?, signal(SignalKind::child())?);
+    let patiently = async {
+        for index in (0..daemons.len()).rev() {
+            daemons[index].signal(Signal::SIGTERM);
+            reap(daemons);
+            while daemons[index].pid.is_some() {
+                deaths.recv().await;
+                reap(daemons);
+            }
         }
-        eprintln!("capctl: {} has stopped; starting it again", daemon.name);
+    };
+    tokio::select! {
+        () = patiently => {}
+        () = impatience => daemons.iter().for_each(|daemon| daemon.signal(Signal::SIGKILL)),
     }
     Ok(())
+}
+
+/// The daemons that have ended since the last look, by their place in `daemons`.
+fn reap(daemons: &mut [Daemon]) -> Vec<usize> {
+    let ended =
+        std::iter::from_fn(|| waitpid(None, Some(WaitPidFlag::WNOHANG)).ok().filter(|status| status.pid().is_some()));
+    let ours = ended.filter_map(|status| {
+        let (index, daemon) = daemons.iter_mut().enumerate().find(|(_, daemon)| daemon.pid == status.pid())?;
+        daemon.pid = None;
+        daemon.failures = if matches!(status, WaitStatus::Exited(_, 1)) { daemon.failures + 1 } else { 0 };
+        Some(index)
+    });
+    ours.collect()
 }
 
 struct Daemon {
@@ -91,11 +110,26 @@ struct Daemon {
     sockets: Vec<OwnedFd>,
     pid: Option<Pid>,
     next_start: Instant,
+    /// Times in a row that it has ended with an error of its own.
+    failures: u32,
 }
 
 impl Daemon {
     fn new(name: &'static str, args: &'static [&'static str], sockets: Vec<OwnedFd>) -> Self {
-        Self { name, args, sockets, pid: None, next_start: Instant::now() }
+        Self { name, args, sockets, pid: None, next_start: Instant::now(), failures: 0 }
+    }
+
+    fn signal(&self, signal: Signal) {
+        self.pid.into_iter().for_each(|pid| _ = kill(pid, signal));
+    }
+
+    /// While its sockets are held, clients of a daemon that cannot start would wait for ever.
+    fn mourn(&self, has_worked: bool) -> Outcome {
+        if self.failures >= if has_worked { MOST_FAILURES } else { 1 } {
+            return Err(format!("{} could not start", self.name).into());
+        }
+        eprintln!("capctl: {} has stopped; starting it again", self.name);
+        Ok(())
     }
 
     fn start(&mut self, layout: &Layout) -> Outcome {
@@ -110,6 +144,8 @@ impl Daemon {
             .env("LISTEN_FDS", self.sockets.len().to_string())
             .fd_mappings(mappings.collect::<std::io::Result<_>>()?)?
             .stdin(Stdio::null())
+            // Ctrl-C reaches `up` alone, which stops the two in order.
+            .process_group(0)
             .spawn()
             .cannot(format_args!("run {}, which belongs beside capctl", self.name))?;
         (self.pid, self.next_start) = (Some(Pid::from_raw(child.id() as i32)), Instant::now() + RESTART_EVERY);

@@ -93,6 +93,7 @@ impl<'a> Attempt<'a> {
     fn request(&self, deadline: Instant) -> Request {
         Request::Call(Box::new(Call {
             request_id: self.context.request_id.clone(),
+            for_owner: self.context.caller.owner,
             provider: self.route.model.provider.clone(),
             model: self.route.model.cli_model.clone(),
             effort: self.route.effort,

@@ -59,10 +59,7 @@ impl Catalog {
             None => Err(failure::runner_down()),
             // Until it has started, it is not known whose login it uses.
             Some(status) if status.state == State::Starting => Err(failure::unavailable(provider, status.state)),
-            Some(status) if status.owner_only && !caller.owner => Err(Code::Forbidden.because(format!(
-                "{provider} runs on a borrowed login, which serves only the gateway's owner; \
-                 `capctl login {provider}` opens it to other keys"
-            ))),
+            Some(status) if status.owner_only && !caller.owner => Err(failure::owner_only(provider)),
             Some(_) => Ok(()),
         }
     }

@@ -54,6 +54,7 @@ pub fn explain(setback: &Setback, model: &Model) -> ApiError {
             .at("model"),
         Failure::SignedOut => unavailable(provider, State::SignedOut),
         Failure::Unavailable(state) => unavailable(provider, *state),
+        Failure::OwnerOnly => owner_only(provider),
         Failure::Crashed => {
             Code::CliCrashed.because(format!("the {provider} CLI crashed; if it does so again, see `capctl status`"))
         }
@@ -85,6 +86,13 @@ pub fn unavailable(provider: &str, state: State) -> ApiError {
         State::Failing | State::Ok => "is failing",
     };
     Code::ModelUnavailable.because(format!("{provider} {why}; `capctl status` tells the gateway's owner what to do"))
+}
+
+pub fn owner_only(provider: &str) -> ApiError {
+    Code::Forbidden.because(format!(
+        "{provider} runs on a borrowed login, which serves only the gateway's owner; \
+         `capctl login {provider}` opens it to other keys"
+    ))
 }
 
 pub fn runner_down() -> ApiError {

@@ -24,7 +24,13 @@ impl Retries {
     /// The pause before the next attempt, if there is to be one. `chance` is random, from 0 to 1.
     pub fn after(&mut self, setback: &Setback, chance: f64) -> Option<Duration> {
         self.left = self.left.checked_sub(1)?;
+        let mut patience = 1;
         let asked = match setback {
+            // Some CLIs do not pass the vendor's wait on, and a limit on the rate needs longer than a hiccup.
+            Setback::Provider(Failure::Throttled { retry_after_s: None }) => {
+                patience = 4;
+                None
+            }
             Setback::Provider(Failure::Throttled { retry_after_s } | Failure::Vendor { retry_after_s }) => {
                 *retry_after_s
             }
@@ -37,7 +43,7 @@ impl Retries {
             _ => return None,
         };
         let asked = Duration::from_secs(asked.unwrap_or(0).into());
-        let backoff = self.backoff.mul_f64(0.5 + chance / 2.0);
+        let backoff = (self.backoff * patience).mul_f64(0.5 + chance / 2.0);
         self.backoff = (self.backoff * 2).min(LONGEST_WAIT);
         (asked <= LONGEST_WAIT).then(|| asked.max(backoff))
     }

@@ -13,7 +13,7 @@ pub struct Key {
     pub name: String,
     pub project: String,
     pub admin: bool,
-    /// The key that `capctl up` made for whoever ran it.
+    /// May use a borrowed login, as the key that `capctl up` makes may.
     pub owner: bool,
     pub created_at: Timestamp,
     pub revoked_at: Option<Timestamp>,

@@ -25,6 +25,8 @@ pub enum Action {
     CloseStdin,
     /// Write a file, by its path in the call directory.
     Write(PathBuf, Vec<u8>),
+    /// End the process with no grace. Only for a login that never refreshes.
+    Kill,
     Ready,
     Reply(Reply),
     Windows(Vec<Window>),

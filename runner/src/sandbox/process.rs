@@ -93,6 +93,14 @@ struct Living {
     _life: OwnedSemaphorePermit,
 }
 
+impl Living {
+    fn signal(&self, signal: Signal) {
+        if let Some(keeper) = self.keeper.id() {
+            _ = kill(Pid::from_raw(keeper as i32), signal);
+        }
+    }
+}
+
 pub enum Heard {
     Stdout(Bytes),
     Stderr(Bytes),
@@ -112,6 +120,11 @@ impl Process {
     /// Once all that is queued has gone out.
     pub fn close_stdin(&mut self) {
         self.closing = true;
+    }
+
+    /// Tells the keeper that the grace is over.
+    pub fn kill(&self) {
+        self.living.iter().for_each(|living| living.signal(Signal::SIGALRM));
     }
 
     pub fn dir(&self) -> io::Result<&CallDir> {
@@ -176,9 +189,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.stdin = None;
         let Some(mut living) = self.living.take() else { return };
-        if let Some(keeper) = living.keeper.id() {
-            _ = kill(Pid::from_raw(keeper as i32), Signal::SIGTERM);
-        }
+        living.signal(Signal::SIGTERM);
         tokio::spawn(async move {
             // The directory must outlast the CLI: a token being saved may lead through it.
             _ = living.keeper.wait().await;

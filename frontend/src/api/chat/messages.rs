@@ -2,7 +2,7 @@
 
 use capitoline_config::Limits;
 use capitoline_proto::{Part, Prompt, Role, ToolCall};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 
 use crate::{
@@ -19,6 +19,7 @@ pub struct Message {
     refusal: Option<String>,
     tool_calls: Option<Vec<PastCall>>,
     tool_call_id: Option<String>,
+    function_call: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -84,6 +85,9 @@ impl Reader<'_> {
     async fn message(&mut self, index: usize, message: Message) -> Result<(), ApiError> {
         if message.role != Speaker::Tool && message.name.is_some_and(|name| !name.is_empty()) {
             self.ignore("messages.name");
+        }
+        if message.function_call.is_some() {
+            return Err(ApiError::field(format!("messages[{index}].function_call"), "it is obsolete; use tool_calls"));
         }
         let mut parts = Vec::new();
         for (place, content) in message.content.map(TextOr::into_list).into_iter().flatten().enumerate() {

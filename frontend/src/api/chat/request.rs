@@ -37,6 +37,8 @@ pub struct ChatRequest {
     tools: Option<Box<RawValue>>,
     functions: Option<Box<RawValue>>,
     tool_choice: Option<Box<RawValue>>,
+    function_call: Option<Box<RawValue>>,
+    audio: Option<Box<RawValue>>,
     #[serde(rename = "parallel_tool_calls")]
     _parallel_tool_calls: Option<bool>,
     response_format: Option<ResponseFormat>,
@@ -98,6 +100,8 @@ impl ChatRequest {
             ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), no_logprobs),
             ("modalities", self.modalities.iter().flatten().any(|kind| kind != "text"), "only text is supported"),
             ("tools", given(&self.tools) && choice != Some("\"none\""), no_tools),
+            ("audio", given(&self.audio), "only text is supported"),
+            ("function_call", self.function_call.as_ref().is_some_and(|call| call.get().starts_with('{')), no_tools),
             ("functions", given(&self.functions), no_tools),
             ("tool_choice", given(&self.tool_choice) && !matches!(choice, Some("\"none\"" | "\"auto\"")), no_tools),
             ("response_format", format.is_some_and(|kind| kind != "text"), "only text is supported; leave it out"),

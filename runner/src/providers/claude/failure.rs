@@ -25,7 +25,7 @@ impl Evidence {
         let vendors_words = self.error["api_error_params"]["server_message"].as_str();
         let text = vendors_words.or(result["result"].as_str()).unwrap_or_default();
         Err(match (self.error["error"].as_str(), result["api_error_status"].as_u64()) {
-            (Some("authentication_failed"), None) | (_, Some(401)) => Failure::SignedOut,
+            (Some("authentication_failed" | "oauth_org_not_allowed"), _) | (_, Some(401)) => Failure::SignedOut,
             (Some("rate_limit"), _) | (_, Some(429)) => self.limit(),
             (Some("model_not_found"), _) | (_, Some(404)) => Failure::UnknownModel,
             (_, Some(413)) => Failure::ContextLength,

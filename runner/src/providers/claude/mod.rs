@@ -18,6 +18,8 @@ use super::{
 /// account's email address out of the prompt.
 const TOKEN_FILE: &str = "capitoline-token.json";
 
+const CREDENTIALS_FILE: &str = ".credentials.json";
+
 pub struct Claude;
 
 impl Cli for Claude {
@@ -25,7 +27,7 @@ impl Cli for Claude {
         &Traits {
             capabilities: Capabilities { vision: true, tools: false, schema: false, sampling: false },
             install: "npm install -g @anthropic-ai/claude-code",
-            login_files: &[TOKEN_FILE, ".credentials.json"],
+            login_files: &[TOKEN_FILE, CREDENTIALS_FILE],
             borrow: Some(Borrow { dir: ".claude", owner_only: true }),
             sigterm: true,
         }
@@ -58,12 +60,18 @@ impl Cli for Claude {
 
 impl Dialect for Claude {
     fn start(&self, site: &Site, dir: &Path, _: &Binding) -> (Launch, Box<dyn Session>) {
-        (signed(site, dir).args(site.args()), Box::<session::ClaudeSession>::default())
+        (
+            signed(site, dir).args(site.args()),
+            Box::new(session::ClaudeSession::new(site.login_files.contains(&TOKEN_FILE))),
+        )
     }
 }
 
 fn launch(site: &Site, dir: &Path) -> Launch {
-    let launch = Launch::new(site, dir).env("CLAUDE_CONFIG_DIR", &site.login_dir);
+    // A token keeps the email address out only while the CLI sees no other login.
+    let both = [TOKEN_FILE, CREDENTIALS_FILE].iter().all(|file| site.login_files.contains(file));
+    let config = if both { &dir.join(Launch::HOME) } else { &site.login_dir };
+    let launch = Launch::new(site, dir).env("CLAUDE_CONFIG_DIR", config);
     site.base_url().into_iter().fold(launch, |launch, url| launch.env("ANTHROPIC_BASE_URL", url))
 }
 
@@ -78,7 +86,10 @@ fn signed_in(status: &Printed) -> Result<bool, String> {
 }
 
 fn token_settings(token: &str) -> Result<String, String> {
-    if !token.starts_with("sk-ant-") {
+    if token.starts_with("sk-ant-api") {
+        return Err("that is an API key, which goes in providers.claude.env_file as ANTHROPIC_API_KEY".into());
+    }
+    if !token.starts_with("sk-ant-") || !token.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         return Err("that is not a token from `claude setup-token`, which starts with sk-ant-".into());
     }
     Ok(json!({ "env": { "CLAUDE_CODE_OAUTH_TOKEN": token } }).to_string())

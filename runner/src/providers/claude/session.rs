@@ -14,6 +14,8 @@ pub struct ClaudeSession {
     evidence: Evidence,
     usage: Value,
     wrote_text: bool,
+    /// The login is a token that never refreshes, so no kill can lose it.
+    killable: bool,
 }
 
 #[derive(Default)]
@@ -67,6 +69,10 @@ fn control(response: &Value, out: &mut Actions) {
 }
 
 impl ClaudeSession {
+    pub fn new(killable: bool) -> Self {
+        Self { killable, ..Self::default() }
+    }
+
     /// Sends turns up to the next of the user's. The CLI queues those but applies an assistant's at once, so sending
     /// more before its `result` would reorder the history.
     fn feed(&mut self, prompt: Arc<Prompt>, from: usize, out: &mut Actions) {
@@ -116,6 +122,14 @@ impl ClaudeSession {
         }
     }
 
+    /// After a cut or empty answer the CLI asks again by itself, sooner than it heeds SIGTERM.
+    fn forestall(&self, finish: Finish, out: &mut Actions) {
+        if self.killable {
+            out.push(Action::Kill);
+        }
+        out.end(Ok(finish));
+    }
+
     fn count(&mut self, usage: &Value, out: &mut Actions) {
         for (name, value) in usage.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             self.usage[name] = value.clone();
@@ -125,10 +139,9 @@ impl ClaudeSession {
 
     fn finish(&mut self, reason: &str, out: &mut Actions) {
         match reason {
-            // Left running after any of the first three, the CLI would spend another request.
-            "max_tokens" | "model_context_window_exceeded" => out.end(Ok(Finish::Length)),
+            "max_tokens" | "model_context_window_exceeded" => self.forestall(Finish::Length, out),
             "refusal" => out.end(Ok(Finish::Refusal)),
-            _ if !self.wrote_text => out.end(Ok(Finish::Stop)),
+            _ if !self.wrote_text => self.forestall(Finish::Stop, out),
             "tool_use" => out.end(Err(Failure::BadOutput("the model called a tool that it was not offered".into()))),
             _ => {
                 self.phase = Phase::Answered;

@@ -26,6 +26,7 @@ impl Direct {
         let config = Config::layered(None, Some(Source::read(&site.path("overlay.yaml")).unwrap())).unwrap();
         let settings = config.providers[provider.name].clone();
         let call = Call {
+            for_owner: false,
             request_id: "direct".into(),
             provider: provider.name.into(),
             model: settings.models[provider.model].cli_model.to_string(),
