@@ -57,6 +57,8 @@ fn object(body: &[u8]) -> Result<&[u8], ApiError> {
 
 /// Tracking the path slows parsing, so only a body that has failed is read that way.
 fn explain<T: DeserializeOwned>(body: &[u8], error: &serde_json::Error) -> ApiError {
+    let broken = serde_json::from_slice::<de::IgnoredAny>(body).err();
+    let error = broken.as_ref().unwrap_or(error);
     let message = error.to_string();
     if error.classify() != Category::Data {
         let half =
