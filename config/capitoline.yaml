@@ -16,6 +16,7 @@ limits:
   messages: 10000
   images: 16
   image_bytes: 10485760
+  schema_bytes: 262144
   answer_bytes: 16777216
   waiting_calls: 1024            # per provider
   queue_wait_s: 120
@@ -25,6 +26,11 @@ limits:
 dispatch:
   attempts: 3
   backoff_s: 0.5           # before the second attempt; it doubles after that
+  pause_margin_s: 60       # a spent quota pauses its model until the reset, and this much longer
+  pause_s: 60              # the first pause when no reset is known; it doubles, up to 30 times this
+
+notify:
+  url_file: null           # a file that holds a URL to post plain text to, such as an ntfy topic
 
 runner:
   user: null               # who the runner must be; null is whoever started it
@@ -83,10 +89,120 @@ providers:
       CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK: 1
     models:
       claude-fable: { cli_model: fable }
-      claude-opus: { cli_model: opus }
-      claude-sonnet: { cli_model: sonnet }
+      claude-opus: { cli_model: opus, lineage: claude-opus }
+      claude-sonnet: { cli_model: sonnet, lineage: claude-sonnet }
       claude-haiku: { cli_model: haiku }
       claude-fable-1m: { cli_model: "fable[1m]" }
       claude-opus-1m: { cli_model: "opus[1m]" }
       claude-sonnet-1m: { cli_model: "sonnet[1m]" }
       claude-haiku-1m: { cli_model: "haiku[1m]" }
+
+  codex:
+    binary: codex
+    concurrency: 8
+    spares: 2
+    memory_mb: 150
+    args: [app-server, --strict-config]
+    # Written to each call's config.toml. The features to turn off, and the catalog, come from the installed binary.
+    cli_settings:
+      web_search: disabled
+      project_doc_max_bytes: 0
+      tool_output_token_limit: 1000000
+      include_permissions_instructions: false
+      include_environment_context: false
+      include_apps_instructions: false
+      include_collaboration_mode_instructions: false
+      agents: { enabled: false }
+      analytics: { enabled: false }
+      skills: { include_instructions: false, bundled: { enabled: false } }
+      tools:
+        update_plan: { enabled: false }
+        experimental_request_user_input: { enabled: false }
+    models:
+      codex-image: { cli_model: gpt-*-luna, image: true }
+
+  gemini:
+    binary: gemini
+    concurrency: 2
+    spares: 1
+    spares_for_s: 600
+    memory_mb: 300
+    args: [--acp, -e, none]
+    env:
+      NO_COLOR: 1
+      GEMINI_CLI_NO_RELAUNCH: true
+      GEMINI_CLI_TRUST_WORKSPACE: true
+    # Written to each call's settings.json.
+    cli_settings:
+      security: { auth: { selectedType: gemini-api-key } }
+      tools: { core: [], useRipgrep: false }
+      general:
+        maxAttempts: 1
+        retryFetchErrors: false
+        enableAutoUpdate: false
+        enableAutoUpdateNotification: false
+        plan: { enabled: false }
+      model: { maxSessionTurns: 1, disableLoopDetection: true, skipNextSpeakerCheck: true }
+      context: { includeDirectoryTree: false, memoryBoundaryMarkers: [] }
+      privacy: { usageStatisticsEnabled: false }
+      telemetry: { enabled: false }
+      experimental: { enableAgents: false, dynamicModelConfiguration: true }
+      skills: { enabled: false }
+      hooksConfig: { enabled: false }
+      advanced: { ignoreLocalEnv: true }
+
+  antigravity:
+    binary: agy
+    concurrency: 4
+    spares: 1
+    spares_for_s: 600
+    memory_mb: 300
+    effort_names: true
+    sandbox: { listen: true }   # it talks to a language server of its own on loopback
+    args: [--output-format, stream-json, --input-format, stream-json, --disable-slash-commands, -p=]
+    env:
+      AGY_CLI_DISABLE_AUTO_UPDATE: true
+      AGY_CLI_FORCE_FILE_TOKEN_STORAGE: true
+    # Written to each call's settings.json.
+    cli_settings:
+      toolPermission: strict
+      enableTerminalSandbox: true
+      allowNonWorkspaceAccess: false
+      useG1Credits: false
+      enableTelemetry: false
+      permissions:
+        deny: ["read_file(*)", "write_file(*)", "command(*)", "read_url(*)", "execute_url(*)", "mcp(*)"]
+    models:
+      antigravity-gemini-pro: { cli_model: gemini-*-pro }
+      antigravity-gemini-argon: { cli_model: gemini-*-argon }
+      antigravity-gemini-flash: { cli_model: gemini-*-flash }
+      antigravity-claude-opus: { cli_model: claude-opus-*, lineage: claude-opus }
+      antigravity-claude-sonnet: { cli_model: claude-sonnet-*, lineage: claude-sonnet }
+      antigravity-gpt-oss: { cli_model: gpt-oss-*b }
+      antigravity-image:
+        cli_model: gemini-*-flash
+        image: true
+        efforts: [low]
+        allowance:
+          images_5h: { calls: 12, window_s: 18000 }
+          images_weekly: { calls: 58, window_s: 604800 }
+
+# List prices in US dollars per million tokens, by the vendor's id. The longest pattern that matches counts.
+prices:
+  date: "2026-10-04"
+  models:
+    claude-fable-*: { input: 10, cached: 0.25, output: 50 }
+    claude-opus-*: { input: 4, cached: 0.20, output: 20 }
+    claude-sonnet-*: { input: 2, cached: 0.20, output: 10 }
+    claude-haiku-*: { input: 1, cached: 0.10, output: 5 }
+    gpt-6-astra: { input: 10, cached: 1, output: 50 }
+    gpt-6.1-sol: { input: 2, cached: 0.10, output: 10 }
+    gpt-6-sol: { input: 2, cached: 0.20, output: 10 }
+    gpt-6-luna: { input: 0.10, cached: 0.01, output: 0.50 }
+    gpt-5.6-sol: { input: 4, cached: 0.40, output: 20 }
+    gpt-5.6-terra: { input: 2, cached: 0.20, output: 12 }
+    gpt-5.6-luna: { input: 0.20, cached: 0.02, output: 1.20 }
+    gemini-4-argon*: { input: 4, cached: 0.20, output: 20 }
+    gemini-3.1-pro*: { input: 2, cached: 0.20, output: 12 }
+    gemini-3*-flash: { input: 1.50, cached: 0.15, output: 7.50 }
+    gemini-3*-flash-preview: { input: 1.50, cached: 0.15, output: 7.50 }

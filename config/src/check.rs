@@ -33,12 +33,31 @@ pub fn across_fields(config: Config) -> Result<Config, Problem> {
 }
 
 fn provider(id: &str, provider: &Provider) -> Result<(), Problem> {
-    let nearest = crate::nearest(id, Kind::VARIANTS.iter().copied()).unwrap_or_default();
+    let cli = id.parse().ok().filter(|&kind| kind != Kind::Api);
+    let nearest = crate::nearest(id, Kind::VARIANTS.iter().copied().filter(|&name| name != "api")).unwrap_or_default();
     require(
-        id.parse::<Kind>().is_ok(),
+        cli.is_some() || provider.kind.is_some(),
         &["providers", id],
-        format!("unknown provider; the nearest known name is `{nearest}`"),
+        format!("unknown provider; the nearest known name is `{nearest}`, and a server of your own needs `kind: api`"),
     )?;
+    require(
+        provider.kind(id) == cli.unwrap_or(Kind::Api),
+        &["providers", id, "kind"],
+        "a CLI's provider bears the CLI's name, and any other is `kind: api`",
+    )?;
+    require(
+        id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && id.starts_with(char::is_alphanumeric),
+        &["providers", id],
+        "a provider's name holds only letters, digits, dots, dashes and underscores",
+    )?;
+    if cli.is_some() {
+        let cure = "a CLI takes its key from a NAME=value line in `env_file`";
+        require(provider.api_key_file.is_none(), &["providers", id, "api_key_file"], cure)?;
+    } else {
+        let example = "it needs a base_url, such as http://127.0.0.1:11434/v1";
+        require(provider.base_url.is_some(), &["providers", id], example)?;
+        require(provider.env_file.is_none(), &["providers", id, "env_file"], "a server's key goes in `api_key_file`")?;
+    }
     for name in provider.models.keys() {
         require(
             name.starts_with(&format!("{id}-")),

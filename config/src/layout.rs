@@ -50,6 +50,11 @@ impl Layout {
         self.root.join("runner/logins").join(provider)
     }
 
+    /// What the runner remembers of a provider between starts.
+    pub fn memory(&self, provider: &str) -> PathBuf {
+        self.root.join("runner/known").join(format!("{provider}.json"))
+    }
+
     fn configured(&self, path: Option<&HostPath>, default: &str) -> PathBuf {
         path.map_or_else(|| self.root.join(default), HostPath::absolute)
     }

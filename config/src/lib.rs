@@ -3,6 +3,7 @@
 mod check;
 mod layout;
 mod load;
+mod prices;
 mod provider;
 mod scalars;
 mod yaml;
@@ -13,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 pub use layout::Layout;
 pub use load::{ConfigError, Source};
-pub use provider::{Kind, Model, Provider, Sandbox};
+pub use prices::{Prices, Rate};
+pub use provider::{Allowance, Kind, Model, Provider, Sandbox};
 pub use scalars::{HostPath, Seconds, Word};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,10 +24,12 @@ pub struct Config {
     pub server: Server,
     pub limits: Limits,
     pub dispatch: Dispatch,
+    pub notify: Notify,
     pub runner: Runner,
     pub usage: Database,
     #[serde(default)]
     pub providers: BTreeMap<String, Provider>,
+    pub prices: Prices,
 }
 
 impl Config {
@@ -54,6 +58,7 @@ pub struct Limits {
     pub messages: usize,
     pub images: usize,
     pub image_bytes: usize,
+    pub schema_bytes: usize,
     pub answer_bytes: usize,
     pub waiting_calls: usize,
     pub queue_wait_s: Seconds,
@@ -66,6 +71,14 @@ pub struct Limits {
 pub struct Dispatch {
     pub attempts: NonZeroU32,
     pub backoff_s: Seconds,
+    pub pause_margin_s: Seconds,
+    pub pause_s: Seconds,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Notify {
+    pub url_file: Option<HostPath>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

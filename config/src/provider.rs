@@ -14,12 +14,19 @@ use crate::{HostPath, Seconds, Word};
 #[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Claude,
+    Codex,
+    Gemini,
+    Antigravity,
+    /// Any OpenAI-compatible server, under any name.
+    Api,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Provider {
     pub enabled: bool,
+    /// Needed for `api` only.
+    pub kind: Option<Kind>,
     /// A name on `PATH`, or a path.
     pub binary: Option<HostPath>,
     /// The CLI's own directory, if not the gateway's.
@@ -28,10 +35,14 @@ pub struct Provider {
     pub env_file: Option<HostPath>,
     #[serde(deserialize_with = "crate::scalars::http_url")]
     pub base_url: Option<Url>,
+    /// For `api`: a file that holds the key alone, and that only the runner reads.
+    pub api_key_file: Option<HostPath>,
     pub args: Vec<Word>,
     pub args_extra: Vec<Word>,
     /// A null removes a variable that the default sets.
     pub env: BTreeMap<String, Option<Word>>,
+    /// The lockdown settings, for a CLI that takes them in a file of its own.
+    pub cli_settings: serde_json::Map<String, serde_json::Value>,
     pub sandbox: Sandbox,
     pub concurrency: NonZeroU16,
     pub memory_mb: u32,
@@ -39,13 +50,25 @@ pub struct Provider {
     /// If set, spares are kept only this long after a call.
     pub spares_for_s: Option<Seconds>,
     pub timeout_s: Seconds,
+    /// A model's name may end in `-low`, `-medium` or `-high`, which fixes its effort.
+    pub effort_names: bool,
     pub models: BTreeMap<String, Model>,
+}
+
+impl Provider {
+    /// The kind of the provider named `id`.
+    pub fn kind(&self, id: &str) -> Kind {
+        self.kind.or(id.parse().ok()).unwrap_or(Kind::Api)
+    }
 }
 
 impl Default for Provider {
     fn default() -> Self {
         Self {
             enabled: true,
+            kind: None,
+            api_key_file: None,
+            cli_settings: serde_json::Map::new(),
             binary: None,
             login_dir: None,
             env_file: None,
@@ -57,6 +80,7 @@ impl Default for Provider {
             concurrency: const { NonZeroU16::new(8).unwrap() },
             memory_mb: 250,
             spares: 0,
+            effort_names: false,
             spares_for_s: None,
             timeout_s: Seconds::whole(600),
             models: BTreeMap::new(),
@@ -77,9 +101,26 @@ pub struct Sandbox {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
-    /// The provider's own id for it.
+    /// The provider's own id for it. A `*` stands for a version number, and takes the highest one listed.
     pub cli_model: Word,
     /// The levels that it has, in place of those that the provider lists.
     #[serde(default)]
     pub efforts: Option<Vec<Effort>>,
+    /// It makes images, and no text.
+    #[serde(default)]
+    pub image: bool,
+    /// Names of one lineage are one model, which must not judge its own answer.
+    #[serde(default)]
+    pub lineage: Option<String>,
+    /// Limits that the vendor sets but does not report, by name. The gateway counts calls against them.
+    #[serde(default)]
+    pub allowance: BTreeMap<String, Allowance>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Allowance {
+    pub calls: NonZeroU16,
+    /// Counted from the first call.
+    pub window_s: Seconds,
 }

@@ -24,4 +24,6 @@ pub enum Request {
     Call(Box<Call>),
     /// Follow the providers. Answered by a `Vec<ProviderStatus>` frame now, and another after each change.
     Watch,
+    /// Check every provider now, which costs no tokens. Answered by one `Vec<ProviderStatus>` frame.
+    Check,
 }

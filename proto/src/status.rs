@@ -16,6 +16,8 @@ pub struct ProviderStatus {
     pub capabilities: Capabilities,
     /// The last listing that succeeded.
     pub models: Vec<ModelInfo>,
+    /// The ids that an earlier listing had, and that one lacks.
+    pub retired: Vec<String>,
     /// When that was, in Unix seconds.
     pub listed_at: Option<i64>,
     pub windows: Vec<Window>,
@@ -43,6 +45,8 @@ pub struct Capabilities {
     pub schema: bool,
     /// Honours temperature, an output limit and the like.
     pub sampling: bool,
+    /// Makes images.
+    pub draws: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

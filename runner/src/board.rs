@@ -7,7 +7,8 @@ use tokio::sync::watch;
 pub struct Board(watch::Sender<Vec<ProviderStatus>>);
 
 impl Board {
-    pub fn add(&self, status: ProviderStatus) -> Entry {
+    pub fn add(&self, id: &str) -> Entry {
+        let status = ProviderStatus { id: id.into(), ..ProviderStatus::default() };
         let index = self.0.borrow().len();
         self.0.send_modify(|statuses| statuses.push(status));
         Entry { board: self.clone(), index }

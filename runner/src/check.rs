@@ -9,32 +9,37 @@ use crate::{
     board::Entry,
     conversation::{self, START_TIMEOUT},
     health::Down,
+    memory::Memory,
     pool::{Pool, Recipe},
+    proof,
     providers::{Cli, Site, Step, Survey},
     sandbox::{CallDir, Sandbox},
     setup::Setup,
 };
 
-/// Reports what it learns to `entry`, and gives the pool to serve from, with a note for the owner.
-pub async fn check(setup: &Setup, entry: &Entry) -> Result<(Arc<Pool>, String), Down> {
+/// Reports what it learns, and gives the pool to serve from, with a note for the owner.
+pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc<Pool>, String), Down> {
     let installation = setup.installation()?;
     require_landlock().map_err(Down::failing)?;
     let site = setup.site()?;
     let sandbox = setup.sandbox(&installation, &site);
-    let Survey { version, signed_in, models, windows, dialect } = survey(setup.cli, &sandbox, &site).await?;
+    let survey = survey(setup.cli, &sandbox, &site).await?;
     let borrow = setup.cli.traits().borrow.as_ref().filter(|_| setup.is_borrowed(&site));
-    entry.report_windows(windows);
     entry.update(|status| {
-        status.version = Some(version);
+        (status.version, status.capabilities) = (Some(survey.version.clone()), survey.capabilities);
         status.owner_only = borrow.is_some_and(|borrow| borrow.owner_only);
-        if !models.is_empty() {
-            (status.models, status.listed_at) = (models, Some(capitoline_host::now()));
-        }
     });
     let login = format!("`capctl login {}`", setup.id);
-    if !signed_in {
+    // What a CLI lists with no account need not be what the account has: it serves only to know the names.
+    if survey.signed_in || entry.read(|status| status.models.is_empty()) {
+        memory.list(survey.models.clone(), survey.signed_in, entry);
+    }
+    if !survey.signed_in {
         return Err(Down::new(State::SignedOut, format!("not signed in: run {login}")));
     }
+    proof::prove(setup, &installation, &survey, entry, memory).await?;
+    let Survey { windows, dialect, .. } = survey;
+    entry.report_windows(windows);
     let note = borrow.map_or_else(String::new, |borrow| {
         let limit =
             if borrow.owner_only { ", which shows the model your email address and so serves only you" } else { "" };

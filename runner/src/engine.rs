@@ -41,15 +41,7 @@ async fn refill_after(first_token: impl Future, urgent: Urgent) {
 async fn relay(cli: &mut Conversation, call: &Call, replies: &mut Replies, entry: &Entry) -> Result<Finish, Failure> {
     cli.begin(call);
     loop {
-        // Replies gather while the CLI has more to say, and go out when it pauses.
-        let event = match cli.next().now_or_never() {
-            Some(event) => event,
-            None => {
-                replies.flush().await?;
-                cli.next().await
-            }
-        };
-        match event {
+        match replies.flushing_before(cli.next()).await? {
             Event::Reply(Reply::End(result)) => return result,
             Event::Reply(reply) => replies.push(&reply).await?,
             Event::Windows(windows) => entry.report_windows(windows),

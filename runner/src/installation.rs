@@ -24,8 +24,9 @@ pub fn candidates(binary: &Path) -> Vec<PathBuf> {
 
 impl Installation {
     /// An error names the program that is missing.
-    pub fn find(binary: &Path) -> Result<Self, PathBuf> {
+    pub fn find(binary: &Path, native: impl Fn(&Path) -> Vec<PathBuf>) -> Result<Self, PathBuf> {
         let program = locate(binary)?.canonicalize().map_err(|_| binary)?;
+        let program = native(&program).iter().find_map(|path| path.canonicalize().ok()).unwrap_or(program);
         // npm may put a package's dependencies beside it, so the whole tree of packages is its installation.
         let packages = program.ancestors().filter(|dir| dir.ends_with("node_modules")).last();
         let mut files = vec![packages.unwrap_or(&program).to_owned()];

@@ -1,21 +1,27 @@
 //! The runner: the only process that holds the logins. It takes calls from the frontend and answers each with a
 //! confined CLI.
 
+mod backend;
 mod board;
 mod check;
 mod conversation;
 mod engine;
 mod env_file;
+mod files;
 mod health;
 mod installation;
 mod login;
+mod memory;
 mod pool;
+mod proof;
 mod provider;
 pub mod providers;
+mod remote;
 mod replies;
 mod sandbox;
 mod server;
 mod setup;
+mod sizing;
 mod stamp;
 mod validate;
 

@@ -1,7 +1,7 @@
 //! Signing in: the CLI's own procedure, on the owner's terminal, into the provider's login directory.
 
 use std::{
-    io::{self, IsTerminal, Read, Write},
+    io::{self, IsTerminal, Read},
     os::fd::{AsFd, BorrowedFd},
     path::Path,
     process::Command,
@@ -17,8 +17,8 @@ use nix::{
 };
 
 use crate::{
-    Host,
-    providers::{Launch, Paste, SignIn, Site},
+    Host, files,
+    providers::{Launch, Paste, SignIn, Site, cli},
     setup::Setup,
 };
 
@@ -27,17 +27,21 @@ const DESKTOP: [&str; 9] =
     ["PATH", "TERM", "COLORTERM", "LANG", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
 
 pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
-    let providers = &host.config.providers;
-    let (Some(settings), Ok(kind)) = (providers.get(id), id.parse()) else {
-        let known: Vec<&str> = providers.keys().map(String::as_str).collect();
-        return Err(Fault(format!("there is no provider {id:?} to sign in to; there are: {}", known.join(", "))));
+    let clis = host
+        .config
+        .providers
+        .iter()
+        .filter_map(|(id, settings)| Some((id.as_str(), cli(settings.kind(id))?, settings)));
+    let Some((_, cli, settings)) = clis.clone().find(|(name, ..)| *name == id) else {
+        let known: Vec<&str> = clis.map(|(name, ..)| name).collect();
+        return Err(Fault(format!("there is no CLI {id:?} to sign in to; there are: {}", known.join(", "))));
     };
     umask(Mode::from_bits_truncate(0o077));
-    let setup = Setup::new(host, id, kind, settings);
+    let setup = Setup::new(host, id, cli, settings);
     let site = setup.site().map_err(|down| Fault(down.detail))?;
     let SignIn { launch, paste } = setup.cli.sign_in(&site);
     // A script that pipes the secret in has it already.
-    if paste.is_none() || io::stdin().is_terminal() {
+    if let Some(launch) = launch.filter(|_| paste.is_none() || io::stdin().is_terminal()) {
         sign_in(&setup, &site, launch)?;
     }
     if let Some(paste) = paste {
@@ -68,14 +72,7 @@ fn save(paste: &Paste, dir: &Path) -> Result<(), Fault> {
     // A terminal wraps a long secret over several lines.
     let secret: String = secret.trim_start_matches('\u{feff}').split_whitespace().collect();
     let content = (paste.store)(&secret).map_err(|why| Fault(format!("{why}; nothing was changed")))?;
-    // Replaced whole, since a CLI may start at any moment.
-    let replace = || {
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.write_all(content.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(dir.join(paste.file)).map(drop).map_err(io::Error::from)
-    };
-    replace().cannot(format_args!("write to {}", dir.display()))
+    files::replace(&dir.join(paste.file), content.as_bytes()).cannot(format_args!("write to {}", dir.display()))
 }
 
 fn read_secret(name: &str) -> io::Result<String> {

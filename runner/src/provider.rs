@@ -7,19 +7,17 @@ use std::{
 };
 
 use capitoline_config::Limits;
-use capitoline_proto::{Call, Failure, Finish, ProviderStatus, State};
+use capitoline_proto::{Call, Failure, Finish, State};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::{
     Host,
+    backend::{Backend, Engine},
     board::{Board, Entry},
-    check::check,
-    engine,
     health::{Down, Health},
-    pool::Pool,
+    memory::Memory,
     replies::Replies,
-    setup::Setup,
     stamp::Stamp,
     validate::validate,
 };
@@ -28,7 +26,10 @@ use crate::{
 const TICK: Duration = Duration::from_secs(1);
 
 pub struct Provider {
-    setup: Setup,
+    id: String,
+    settings: capitoline_config::Provider,
+    backend: Backend,
+    memory: Memory,
     limits: Limits,
     entry: Entry,
     slots: Semaphore,
@@ -43,19 +44,23 @@ struct Known {
     /// The files as they were when last checked.
     program: Stamp,
     login: Stamp,
-    serving: Result<(Arc<Pool>, String), Down>,
+    serving: Result<(Engine, String), Down>,
     health: Health,
 }
 
 impl Provider {
-    pub fn new(host: &Host, setup: Setup, board: &Board) -> Self {
-        let capabilities = setup.cli.traits().capabilities;
+    pub fn new(host: &Host, id: &str, settings: &capitoline_config::Provider, board: &Board) -> Self {
+        let (backend, entry) = (Backend::new(host, id, settings), board.add(id));
+        let (program_files, login_files) = backend.files();
         Self {
             limits: host.config.limits.clone(),
-            entry: board.add(ProviderStatus { id: setup.id.clone(), capabilities, ..ProviderStatus::default() }),
-            slots: Semaphore::new(setup.settings.concurrency.get().into()),
-            program_files: setup.program_files(),
-            login_files: setup.login_files(),
+            id: id.into(),
+            settings: settings.clone(),
+            memory: Memory::load(host.layout.memory(id), &entry),
+            entry,
+            slots: Semaphore::new(settings.concurrency.get().into()),
+            program_files,
+            login_files,
             known: Mutex::new(Known {
                 program: Stamp::default(),
                 login: Stamp::default(),
@@ -63,7 +68,7 @@ impl Provider {
                 health: Health::new(host.config.runner.recheck_s.get(), Instant::now()),
             }),
             checking: tokio::sync::Mutex::default(),
-            setup,
+            backend,
         }
     }
 
@@ -71,30 +76,31 @@ impl Provider {
         loop {
             let due = self.known.lock().health.check_is_due(Instant::now());
             self.refresh(due).await;
-            if let Ok((pool, _)) = &self.known.lock().serving {
-                pool.tend();
+            if let Ok((engine, _)) = &self.known.lock().serving {
+                engine.tend();
             }
             tokio::time::sleep(TICK).await;
         }
     }
 
     pub async fn call(&self, call: &Call, replies: &mut Replies) -> Result<Finish, Failure> {
-        let timeout = self.setup.settings.timeout_s.get().min(Duration::from_millis(call.timeout_ms));
+        let timeout = self.settings.timeout_s.get().min(Duration::from_millis(call.timeout_ms));
         tokio::time::timeout(timeout, self.serve(call, replies)).await.unwrap_or(Err(Failure::Timeout))
     }
 
     async fn serve(&self, call: &Call, replies: &mut Replies) -> Result<Finish, Failure> {
         let _slot = self.slots.acquire().await;
         // A binary that has changed serves no one until it has been checked.
-        self.refresh(false).await;
-        let pool = self.known.lock().serving.as_ref().map_err(|down| Failure::Unavailable(down.state))?.0.clone();
-        self.entry.read(|status| validate(call, &self.setup.settings, status, &self.limits))?;
+        let is_down = self.known.lock().serving.is_err();
+        self.refresh(is_down && self.backend.is_quick_to_check()).await;
+        let engine = self.known.lock().serving.as_ref().map_err(|down| Failure::Unavailable(down.state))?.0.clone();
+        self.entry.read(|status| validate(call, &self.settings, status, &self.limits))?;
         if !self.known.lock().health.admit(Instant::now()) {
             return Err(Failure::Unavailable(State::SignedOut));
         }
-        let result = engine::answer(&pool, call, replies, &self.entry).await;
+        let result = engine.answer(call, replies, &self.entry).await;
         if result == Err(Failure::SignedOut) {
-            pool.drain();
+            engine.drain();
         }
         let mut known = self.known.lock();
         known.health.observe(&result, Instant::now());
@@ -103,7 +109,7 @@ impl Provider {
     }
 
     /// Checks the provider if its files have changed, or if `forced`.
-    async fn refresh(&self, forced: bool) {
+    pub async fn refresh(&self, forced: bool) {
         if !forced && self.is_current() {
             return;
         }
@@ -112,7 +118,7 @@ impl Provider {
             return;
         }
         let (program, login) = (Stamp::of(&self.program_files), Stamp::of(&self.login_files));
-        let serving = check(&self.setup, &self.entry).await;
+        let serving = self.backend.check(&self.entry, &self.memory).await;
         let mut known = self.known.lock();
         if (&program, &login) != (&known.program, &known.login) {
             known.health.login_changed();
@@ -130,8 +136,8 @@ impl Provider {
             return false;
         }
         if login != known.login {
-            let Ok((pool, _)) = &known.serving else { return false };
-            pool.drain();
+            let Ok((engine, _)) = &known.serving else { return false };
+            engine.drain();
             known.login = login;
             known.health.login_changed();
             self.publish(known);
@@ -142,9 +148,7 @@ impl Provider {
     fn publish(&self, known: &Known) {
         let (state, detail) = match &known.serving {
             Err(down) => (down.state, down.detail.clone()),
-            Ok(_) if known.health.login_is_refused() => {
-                (State::SignedOut, format!("the vendor refuses the login: run `capctl login {}`", self.setup.id))
-            }
+            Ok(_) if known.health.login_is_refused() => (State::SignedOut, self.backend.cure_for_refusal(&self.id)),
             Ok((_, note)) => (State::Ok, note.clone()),
         };
         if self.entry.read(|status| (status.state, &status.detail) != (state, &detail)) {

@@ -1,6 +1,9 @@
 //! The way back to the frontend for one call.
 
+use std::pin::pin;
+
 use capitoline_proto::{Failure, Finish, FrameError, Reply, Writer};
+use futures_util::FutureExt;
 use tokio::{net::unix::OwnedWriteHalf, sync::oneshot};
 
 /// Replies go out at the latest when this many have gathered.
@@ -40,8 +43,18 @@ impl Replies {
         if self.gathered >= BATCH { self.flush().await } else { Ok(()) }
     }
 
+    /// Replies gather while `next` is ready at once, and go out as soon as it has to be waited for.
+    pub async fn flushing_before<T>(&mut self, next: impl Future<Output = T>) -> Result<T, Failure> {
+        let mut next = pin!(next);
+        if let Some(ready) = next.as_mut().now_or_never() {
+            return Ok(ready);
+        }
+        self.flush().await?;
+        Ok(next.await)
+    }
+
     /// Waits while the frontend does not read, which in turn holds back the CLI.
-    pub async fn flush(&mut self) -> Result<(), Failure> {
+    async fn flush(&mut self) -> Result<(), Failure> {
         self.gathered = 0;
         // The frontend has gone, so no one will hear which failure this was.
         self.writer.flush().await.map_err(|_| Failure::Cut)

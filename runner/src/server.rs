@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use capitoline_host::{Context, Fault, log, process, sockets};
 use capitoline_proto::{Call, Failure, FrameError, Reader, Request, Writer};
+use futures_util::future::join_all;
 use nix::unistd::{Uid, User};
 use tokio::{
     io::AsyncReadExt,
@@ -13,7 +14,7 @@ use tokio::{
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 use tracing::Instrument;
 
-use crate::{Host, board::Board, provider::Provider, replies::Replies, sandbox, setup::Setup};
+use crate::{Host, board::Board, provider::Provider, replies::Replies, sandbox, sizing};
 
 /// How long the frontend may take to send a request, or to read the end of a call.
 const PEER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,6 +38,7 @@ pub fn run(host: Host) -> Result<(), Fault> {
     }
     let frontend = user(runner.frontend_user.as_deref(), "runner.frontend_user")?;
     let listener = inherited.unix_or_bind(&host.layout.runner_socket())?;
+    sizing::report(&host.config);
     sandbox::sweep(&host.layout.sandboxes(&host.config));
     // One thread that lives as long as the process: a keeper takes the death of the thread that started it for ours.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the runtime")?;
@@ -66,10 +68,10 @@ fn user(name: Option<&str>, setting: &str) -> Result<Uid, Fault> {
 impl Server {
     fn start(host: &Host, frontend: Uid) -> Arc<Self> {
         let board = Board::default();
-        let providers = host.config.enabled_providers().filter_map(|(id, settings)| {
-            let provider = Arc::new(Provider::new(host, Setup::new(host, id, id.parse().ok()?, settings), &board));
+        let providers = host.config.enabled_providers().map(|(id, settings)| {
+            let provider = Arc::new(Provider::new(host, id, settings, &board));
             tokio::spawn(provider.clone().monitor());
-            Some((id.clone(), provider))
+            (id.clone(), provider)
         });
         Arc::new(Self {
             frontend,
@@ -110,6 +112,7 @@ impl Server {
                     self.call(&call, write).instrument(tracing::info_span!("call", request_id)).await
                 }
                 Request::Watch => self.watch(write).await,
+                Request::Check => self.check(write).await,
             };
         };
         tokio::select! {
@@ -132,6 +135,12 @@ impl Server {
         let provider = self.providers.get_key_value(&call.provider).map(|(id, _)| id);
         tracing::info!(provider, outcome, "ran a call");
         sent
+    }
+
+    async fn check(&self, socket: OwnedWriteHalf) -> Result<(), FrameError> {
+        join_all(self.providers.values().map(|provider| provider.refresh(true))).await;
+        let statuses = self.board.subscribe().borrow().clone();
+        Writer::new(socket).send(&statuses).await
     }
 
     async fn watch(&self, socket: OwnedWriteHalf) -> Result<(), FrameError> {

@@ -1,11 +1,12 @@
 //! From a provider's configuration to its binary, its login and its sandbox rules.
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use capitoline_config::{HostPath, Kind, Provider};
+use capitoline_config::{HostPath, Provider};
 use capitoline_host::{
     confine::{CA_VARIABLES, Policy, Role},
     process::create_private_dir,
@@ -18,7 +19,7 @@ use crate::{
     Host, env_file,
     health::Down,
     installation::{self, Installation},
-    providers::{self, Cli, Launch, Site},
+    providers::{Cli, Launch, Site},
     sandbox::Sandbox,
 };
 
@@ -35,8 +36,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(host: &Host, id: &str, kind: Kind, settings: &Provider) -> Self {
-        let cli = providers::cli(kind);
+    pub fn new(host: &Host, id: &str, cli: &'static dyn Cli, settings: &Provider) -> Self {
         let borrow = cli.traits().borrow.as_ref().filter(|_| host.up && settings.login_dir.is_none());
         // As many again may be on their way out, and a check needs a few.
         let lives = 2 * usize::from(settings.concurrency.get()) + 2 * usize::from(settings.spares) + 4;
@@ -50,6 +50,10 @@ impl Setup {
             grace: host.config.runner.grace_s.get(),
             lives: Arc::new(Semaphore::new(lives)),
         }
+    }
+
+    pub fn sandbox_root(&self) -> &Path {
+        &self.sandbox_root
     }
 
     fn binary(&self) -> &Path {
@@ -69,7 +73,7 @@ impl Setup {
     }
 
     pub fn installation(&self) -> Result<Installation, Down> {
-        Installation::find(self.binary()).map_err(|missing| {
+        Installation::find(self.binary(), |program| self.cli.native(program)).map_err(|missing| {
             let cure = if missing.components().count() > 1 && missing == self.binary() {
                 format!("correct providers.{}.binary", self.id)
             } else if missing == self.binary() {
@@ -86,15 +90,25 @@ impl Setup {
 
     pub fn site(&self) -> Result<Site, Down> {
         let secrets = self.settings.env_file.as_deref().map(env_file::read).transpose().map_err(Down::failing)?;
-        let present = |dir: &Path| -> Vec<&str> {
-            self.cli.traits().login_files.iter().copied().filter(|file| dir.join(file).exists()).collect()
-        };
+        let present = |dir: &Path| self.logins_in(dir);
         // An env_file may hold a key, and then that is the login that the owner means.
         let borrowed = self.borrowable.as_ref().filter(|_| secrets.is_none() && present(&self.own_login).is_empty());
         let login_dir = borrowed.filter(|dir| !present(dir).is_empty()).unwrap_or(&self.own_login).clone();
         create_private_dir(&login_dir).map_err(Down::failing)?;
-        let (login_files, secrets) = (present(&login_dir), secrets.unwrap_or_default());
+        self.site_at(login_dir, secrets.unwrap_or_default())
+    }
+
+    pub fn site_at(&self, login_dir: PathBuf, mut secrets: BTreeMap<String, String>) -> Result<Site, Down> {
+        let login_files = self.logins_in(&login_dir);
+        if let Some(file) = self.cli.traits().key_file.filter(|file| login_files.contains(file)) {
+            secrets =
+                env_file::read(&login_dir.join(file)).map_err(Down::failing)?.into_iter().chain(secrets).collect();
+        }
         Ok(Site { settings: self.settings.clone(), login_dir, login_files, secrets })
+    }
+
+    fn logins_in(&self, dir: &Path) -> Vec<&'static str> {
+        self.cli.traits().login_files.iter().copied().filter(|file| dir.join(file).exists()).collect()
     }
 
     pub fn is_borrowed(&self, site: &Site) -> bool {
@@ -105,7 +119,7 @@ impl Setup {
         let env = Launch::new(site, Path::new("/")).env;
         let extra = site.settings.sandbox.read.iter().map(HostPath::absolute);
         let certificates = CA_VARIABLES.iter().filter_map(|&name| env.get(name)).map(PathBuf::from);
-        let proxies = env.iter().filter(|(name, _)| PROXY_VARIABLES.contains(&name.to_uppercase().as_str()));
+        let proxies = env.iter().filter(|(name, _)| is_proxy(name));
         let proxies = proxies.filter_map(|(_, value)| proxy_port(value.to_str()?));
         let api = site.settings.base_url.as_ref().and_then(Url::port_or_known_default);
         Sandbox {
@@ -129,7 +143,10 @@ impl Setup {
 const HTTPS: u16 = 443;
 /// A name lookup turns to TCP when its reply is long.
 const DNS: u16 = 53;
-const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
+
+pub fn is_proxy(variable: &str) -> bool {
+    ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"].iter().any(|name| name.eq_ignore_ascii_case(variable))
+}
 
 fn proxy_port(proxy: &str) -> Option<u16> {
     let url = if proxy.contains("://") { Url::parse(proxy) } else { Url::parse(&format!("http://{proxy}")) };

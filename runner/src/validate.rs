@@ -13,7 +13,7 @@ pub fn validate(call: &Call, settings: &Provider, status: &ProviderStatus, limit
     if status.owner_only && !call.for_owner {
         return Err(Failure::OwnerOnly);
     }
-    let configured = settings.models.values().any(|model| *model.cli_model == call.model);
+    let configured = settings.models.values().any(|model| *model.cli_model == call.model && !call.model.contains('*'));
     if !configured && !status.models.iter().any(|model| model.id == call.model) {
         return Err(Failure::UnknownModel);
     }
@@ -24,7 +24,7 @@ pub fn validate(call: &Call, settings: &Provider, status: &ProviderStatus, limit
     match &prompt.output {
         Output::Text => {}
         Output::Json(schema) => require(can.schema && is_object(schema), "this provider cannot take that schema")?,
-        Output::Image => require(false, "this provider makes no images")?,
+        Output::Image => require(can.draws, "this provider makes no images with this login")?,
     }
     require(prompt.images().count() <= limits.images, "there are too many images")?;
     // The frontend may add a turn, so that the last is the user's.

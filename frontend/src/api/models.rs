@@ -38,6 +38,6 @@ fn describe(model: &Model) -> Value {
         // Required by OpenAI's clients; no CLI says when a model was made.
         "created": 0,
         "owned_by": model.provider,
-        "capitoline": { "kind": "text", "efforts": model.efforts, "capabilities": model.capabilities },
+        "capitoline": { "kind": if model.image { "image" } else { "text" }, "efforts": model.efforts, "capabilities": model.capabilities },
     })
 }

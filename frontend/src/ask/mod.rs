@@ -3,12 +3,14 @@
 mod answer;
 mod conversation;
 pub mod image;
+mod schema;
 mod stop;
 
 use capitoline_proto::{Effort, Prompt};
 
 pub use answer::{Answer, Completion, Event, Sink};
 pub use conversation::Conversation;
+pub use schema::Schema;
 pub use stop::{Cutter, Stops};
 
 use crate::error::ApiError;
@@ -18,6 +20,8 @@ pub struct Ask {
     pub model: String,
     pub effort: Option<Effort>,
     pub prompt: Prompt,
+    /// The answer must fit it. Without this, a schema in `prompt.output` is only asked for.
+    pub schema: Option<Schema>,
     pub stop: Stops,
     /// The fields that no provider honours.
     pub ignored: Vec<String>,
@@ -30,11 +34,12 @@ pub struct FieldNames {
     pub messages: &'static str,
     pub effort: &'static str,
     pub max_tokens: &'static str,
+    pub schema: &'static str,
 }
 
 impl Default for FieldNames {
     fn default() -> Self {
-        Self { messages: "messages", effort: "reasoning_effort", max_tokens: "max_tokens" }
+        Self { messages: "messages", effort: "reasoning_effort", max_tokens: "max_tokens", schema: "response_format" }
     }
 }
 

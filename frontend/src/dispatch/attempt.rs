@@ -52,6 +52,7 @@ impl<'a> Attempt<'a> {
         if self.answer.is_empty() {
             return Err(Failure::BadOutput("it was empty".into()).into());
         }
+        self.check_schema(sink).await?;
         self.row.outcome = "ok";
         let (tokens, cli_model_id) = (self.row.tokens, self.row.cli_model_id.clone());
         Ok(Answer { tokens, cli_model_id, ..std::mem::take(&mut self.answer) })
@@ -90,6 +91,18 @@ impl<'a> Attempt<'a> {
         }
     }
 
+    /// Text that must fit a schema is held until it is known to.
+    async fn check_schema(&mut self, sink: Sink<'_>) -> Result<(), Failure> {
+        let Some(schema) = &self.route.schema else { return Ok(()) };
+        match self.answer.finish {
+            Finish::Stop => self.answer.text = schema.check(&self.answer.text).map_err(Failure::BadOutput)?,
+            Finish::Length => return Err(Failure::BadOutput("the output limit cut its JSON short".into())),
+            Finish::Refusal | Finish::ToolCalls => {}
+        }
+        self.deliver(Delta::Text(self.answer.text.clone()), sink).await;
+        Ok(())
+    }
+
     fn request(&self, deadline: Instant) -> Request {
         Request::Call(Box::new(Call {
             request_id: self.context.request_id.clone(),
@@ -104,6 +117,12 @@ impl<'a> Attempt<'a> {
 
     async fn pass(&mut self, delta: Delta, sink: Sink<'_>) {
         self.answer.add(&delta);
+        if self.route.schema.is_none() || !matches!(delta, Delta::Text(_)) {
+            self.deliver(delta, sink).await;
+        }
+    }
+
+    async fn deliver(&mut self, delta: Delta, sink: Sink<'_>) {
         if let Some(sink) = sink.filter(|_| delta.bytes() > 0) {
             self.delivered = true;
             // If the client has gone, this attempt is about to be dropped.

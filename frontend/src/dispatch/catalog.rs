@@ -2,37 +2,40 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use capitoline_config::{Config, Provider};
-use capitoline_proto::{Capabilities, Effort, ProviderStatus, State};
+use capitoline_config::Config;
+use capitoline_proto::{Effort, ProviderStatus, State};
 
-use super::failure;
+use super::{
+    failure,
+    model::{Absent, Model, Table},
+    pattern,
+};
 use crate::{
     auth::Caller,
     error::{ApiError, Code, excerpt},
 };
 
-#[derive(Debug, Clone)]
-pub struct Model {
-    pub name: String,
-    pub provider: String,
-    /// The id that the provider is given.
-    pub cli_model: String,
-    pub efforts: Vec<Effort>,
-    pub capabilities: Capabilities,
-}
-
 pub struct Catalog {
     /// None while the runner cannot be reached.
     pub statuses: Option<Vec<ProviderStatus>>,
     models: BTreeMap<String, Arc<Model>>,
+    /// Names that are known and not served.
+    absent: BTreeMap<String, Absent>,
 }
 
 impl Catalog {
     pub fn new(config: &Config, statuses: Option<Vec<ProviderStatus>>) -> Self {
-        let unknown = ProviderStatus::default();
-        let status = |id: &str| statuses.iter().flatten().find(|status| status.id == id).unwrap_or(&unknown);
-        let models = config.enabled_providers().flat_map(|(id, provider)| models_of(id, provider, status(id)));
-        Self { models: models.map(|model| (model.name.clone(), Arc::new(model))).collect(), statuses }
+        let (mut models, mut absent, unknown) = (BTreeMap::new(), BTreeMap::new(), ProviderStatus::default());
+        for (id, settings) in config.enabled_providers() {
+            let status = statuses.iter().flatten().find(|status| status.id == *id).unwrap_or(&unknown);
+            for (name, model) in (Table { id, settings, status }).entries() {
+                match model {
+                    Ok(model) => drop(models.insert(name, Arc::new(model))),
+                    Err(why) => drop(absent.insert(name, why)),
+                }
+            }
+        }
+        Self { statuses, models, absent }
     }
 
     pub fn models(&self) -> impl Iterator<Item = &Arc<Model>> {
@@ -43,13 +46,43 @@ impl Catalog {
         self.statuses.as_ref()?.iter().find(|status| status.id == provider)
     }
 
+    /// By its name; by a name with `*` for its version, or with none, which takes the highest; or by a name that
+    /// fixes its effort.
     pub fn find(&self, name: &str) -> Result<Arc<Model>, ApiError> {
-        self.models.get(name).cloned().ok_or_else(|| {
-            let nearest = capitoline_config::nearest(name, self.models.keys().map(String::as_str));
-            let hint = nearest.map(|nearest| format!("did you mean {nearest}? ")).unwrap_or_default();
-            let message = format!("there is no model {}; {hint}GET /v1/models lists them", excerpt(name, 80));
-            Code::UnknownModel.because(message).at("model")
-        })
+        let named = || self.models.get(name).cloned();
+        named().or_else(|| self.newest(name)).or_else(|| self.at_fixed_effort(name)).ok_or_else(|| self.explain(name))
+    }
+
+    fn newest(&self, name: &str) -> Option<Arc<Model>> {
+        let fitting = self.models().filter(|model| !model.image && !self.absent.contains_key(name));
+        pattern::newest(name, fitting.map(|model| (model.name.as_str(), model))).cloned()
+    }
+
+    fn at_fixed_effort(&self, name: &str) -> Option<Arc<Model>> {
+        let (base, effort) = name.rsplit_once('-')?;
+        let model = self.models.get(base).filter(|model| model.effort_names)?;
+        let effort = effort.parse::<Effort>().ok()?.nearest(&model.efforts)?;
+        Some(Arc::new(Model { efforts: vec![effort], ..Model::clone(model) }))
+    }
+
+    fn explain(&self, name: &str) -> ApiError {
+        let owns = |status: &&ProviderStatus| name.strip_prefix(&status.id).is_some_and(|rest| rest.starts_with('-'));
+        // A provider that has never listed its models may well have this one.
+        match self.statuses.as_ref().map(|statuses| statuses.iter().find(owns)) {
+            None => return failure::runner_down(),
+            Some(Some(status)) if status.state != State::Ok && status.listed_at.is_none() => {
+                return failure::unavailable(&status.id, status.state);
+            }
+            Some(_) => {}
+        }
+        let problem = match self.absent.get(name) {
+            Some(Absent::Retired) => format!("{name} was retired by its vendor"),
+            Some(Absent::Unlisted) => format!("this account is not offered {name}"),
+            None => format!("there is no model {}", excerpt(name, 80)),
+        };
+        let nearest = capitoline_config::nearest(name, self.models.keys().map(String::as_str));
+        let hint = nearest.map(|nearest| format!("did you mean {nearest}? ")).unwrap_or_default();
+        Code::UnknownModel.because(format!("{problem}; {hint}GET /v1/models lists them")).at("model")
     }
 
     /// Whether a call may go to the runner, which has the last word on the provider's state.
@@ -71,19 +104,4 @@ impl Catalog {
             None => Err(failure::runner_down()),
         }
     }
-}
-
-fn models_of<'a>(id: &'a str, provider: &'a Provider, status: &'a ProviderStatus) -> impl Iterator<Item = Model> + 'a {
-    provider.models.iter().map(move |(name, entry)| {
-        // `opus[1m]` is a variant of `opus`, and is not listed apart.
-        let base = entry.cli_model.split('[').next().unwrap_or_default();
-        let listed = status.models.iter().find(|model| model.id == base || model.resolved.as_deref() == Some(base));
-        Model {
-            name: name.clone(),
-            provider: id.into(),
-            cli_model: entry.cli_model.to_string(),
-            efforts: entry.efforts.clone().or_else(|| Some(listed?.efforts.clone())).unwrap_or_default(),
-            capabilities: status.capabilities,
-        }
-    })
 }

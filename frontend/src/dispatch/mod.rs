@@ -3,7 +3,9 @@
 mod attempt;
 mod catalog;
 mod failure;
+mod model;
 mod negotiate;
+mod pattern;
 mod queue;
 mod retry;
 mod runner;
@@ -14,7 +16,8 @@ use capitoline_config::{Config, Layout};
 use tokio::time::Instant;
 
 use attempt::Attempt;
-pub use catalog::{Catalog, Model};
+pub use catalog::Catalog;
+pub use model::Model;
 pub use negotiate::Route;
 pub use queue::Load;
 use queue::Queue;

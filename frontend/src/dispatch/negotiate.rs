@@ -2,27 +2,47 @@
 
 use std::sync::Arc;
 
-use capitoline_proto::{Effort, Prompt, Sampling};
+use capitoline_proto::{Effort, Output, Prompt, Sampling};
 
 use super::Model;
 use crate::{
-    ask::{Answer, Ask, Completion, FieldNames, Stops},
+    ask::{Answer, Ask, Completion, FieldNames, Schema, Stops},
     error::ApiError,
 };
 
 /// A request as one model will get it.
+#[derive(Clone)]
 pub struct Route {
     pub model: Arc<Model>,
     pub effort: Option<Effort>,
     pub prompt: Arc<Prompt>,
+    pub schema: Option<Schema>,
     pub stop: Stops,
     pub ignored: Vec<String>,
 }
 
 impl Route {
     pub fn negotiate(model: Arc<Model>, ask: Ask) -> Result<Self, ApiError> {
-        let Ask { effort: asked, mut prompt, stop, mut ignored, names, .. } = ask;
+        let Ask { effort: asked, mut prompt, schema, stop, mut ignored, names, .. } = ask;
         let can = model.capabilities;
+        match (model.image, prompt.output == Output::Image) {
+            (true, false) => {
+                return Err(ApiError::field(
+                    "model",
+                    format!("{} makes images; use /v1/images/generations", model.name),
+                ));
+            }
+            (false, true) => {
+                return Err(ApiError::field("model", format!("{} is a text model, and makes no images", model.name)));
+            }
+            _ => {}
+        }
+        if let Some(schema) = &schema {
+            prompt.output = Output::Json(schema.text().into());
+        }
+        if !can.schema && matches!(prompt.output, Output::Json(_)) {
+            return Err(ApiError::field(names.schema, format!("{} takes no schema", model.name)));
+        }
         if !can.vision && prompt.images().next().is_some() {
             return Err(ApiError::field(names.messages, format!("{} takes no images", model.name)));
         }
@@ -33,7 +53,7 @@ impl Route {
         if asked.is_some() && effort.is_none() {
             ignored.push(names.effort.into());
         }
-        Ok(Self { model, effort, prompt: Arc::new(prompt), stop, ignored })
+        Ok(Self { model, effort, prompt: Arc::new(prompt), schema, stop, ignored })
     }
 
     pub fn completion(&self, answer: Answer) -> Completion {

@@ -1,10 +1,17 @@
 //! Each CLI's dialect. Nothing here does I/O: lines go in, and lines and events come out.
 
+mod antigravity;
+pub mod api;
 mod claude;
+mod codex;
+mod gemini;
 mod launch;
 mod session;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use capitoline_config::Kind;
 use capitoline_proto::{Call, Capabilities, ModelInfo, Window};
@@ -12,9 +19,13 @@ use capitoline_proto::{Call, Capabilities, ModelInfo, Window};
 pub use launch::{Binding, Launch, Site};
 pub use session::{Action, Actions, Session};
 
-pub fn cli(kind: Kind) -> &'static dyn Cli {
+pub fn cli(kind: Kind) -> Option<&'static dyn Cli> {
     match kind {
-        Kind::Claude => &claude::Claude,
+        Kind::Claude => Some(&claude::Claude),
+        Kind::Codex => codex::CLI,
+        Kind::Gemini => gemini::CLI,
+        Kind::Antigravity => antigravity::CLI,
+        Kind::Api => None,
     }
 }
 
@@ -27,10 +38,17 @@ pub trait Cli: Sync {
     fn survey(&self, site: &Site, dir: &Path, answers: &[Printed]) -> Result<Step, String>;
 
     fn sign_in(&self, site: &Site) -> SignIn;
+
+    /// How to run it against a listener of the runner's own. A CLI with none must guard each call instead.
+    fn rehearsal(&self) -> Option<Rehearsal>;
+
+    /// Where the real program may be, if `program` is only a launcher that would add a process to each call.
+    fn native(&self, _program: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 pub struct Traits {
-    pub capabilities: Capabilities,
     /// The command that installs it.
     pub install: &'static str,
     /// The files of the login directory that hold a login. They are watched, and never opened.
@@ -39,6 +57,8 @@ pub struct Traits {
     pub borrow: Option<Borrow>,
     /// Whether it is stopped by SIGTERM, or only by closing its stdin.
     pub sigterm: bool,
+    /// The login file, if any, whose `NAME=value` lines are read as an `env_file`'s are. It is the gateway's own file.
+    pub key_file: Option<&'static str>,
 }
 
 pub struct Borrow {
@@ -87,6 +107,7 @@ impl Printed {
 pub struct Survey {
     pub version: String,
     pub signed_in: bool,
+    pub capabilities: Capabilities,
     /// Empty if the listing failed.
     pub models: Vec<ModelInfo>,
     pub windows: Vec<Window>,
@@ -104,9 +125,23 @@ pub trait Dialect: Send + Sync {
     fn start(&self, site: &Site, dir: &Path, binding: &Binding) -> (Launch, Box<dyn Session>);
 }
 
+/// What the lockdown proof needs to know of a CLI.
+#[derive(Default)]
+pub struct Rehearsal {
+    /// A made-up login: files for the login directory, by name.
+    pub login: Vec<(&'static str, String)>,
+    /// More places in the login directory where a file that must not be sent is planted.
+    pub plant: &'static [&'static str],
+    /// The JSON that the listener gives for a request other than the model call, by its path. With none, a 404.
+    pub reply: Option<fn(&str) -> Option<String>>,
+    /// Tools can come with a model, so each listed one is tried.
+    pub every_model: bool,
+}
+
 /// The CLI's own sign-in, which runs on the owner's terminal.
 pub struct SignIn {
-    pub launch: Launch,
+    /// None if there is only a key to paste.
+    pub launch: Option<Launch>,
     /// For a sign-in that ends by showing a secret, which the owner then pastes.
     pub paste: Option<Paste>,
 }

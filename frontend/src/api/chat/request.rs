@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::messages::{self, Message};
 use crate::{
     api::wire::{self, TextOr},
-    ask::{self, Ask, FieldNames, Stops},
+    ask::{self, Ask, FieldNames, Schema, Stops},
     error::ApiError,
 };
 
@@ -53,6 +53,27 @@ struct StreamOptions {
 struct ResponseFormat {
     #[serde(rename = "type")]
     kind: Option<String>,
+    json_schema: Option<NamedSchema>,
+}
+
+#[derive(Deserialize)]
+struct NamedSchema {
+    schema: Option<Box<RawValue>>,
+}
+
+impl ResponseFormat {
+    fn schema(self, limits: &Limits) -> Result<Option<Schema>, ApiError> {
+        const PARAM: &str = "response_format.json_schema.schema";
+        match (self.kind.as_deref(), self.json_schema.and_then(|named| named.schema)) {
+            (None | Some("text"), None) => Ok(None),
+            (Some("json_object"), _) => Schema::new(r#"{"type":"object"}"#, limits, PARAM).map(Some),
+            (Some("json_schema"), Some(schema)) => Schema::new(schema.get(), limits, PARAM).map(Some),
+            (Some("json_schema"), None) => Err(ApiError::field(PARAM, "it is missing")),
+            _ => {
+                Err(ApiError::field("response_format.type", "expected text, json_object, or json_schema with a schema"))
+            }
+        }
+    }
 }
 
 impl ChatRequest {
@@ -85,13 +106,13 @@ impl ChatRequest {
         };
         let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
         let stop = Stops::new(self.stop.map(TextOr::into_list).unwrap_or_default(), "stop")?;
-        Ok(Ask { model: self.model, effort, prompt, stop, ignored, names })
+        let schema = self.response_format.map(|format| format.schema(limits)).transpose()?.flatten();
+        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names })
     }
 
     fn refuse_unsupported(&self) -> Result<(), ApiError> {
         let given = |field: &Option<Box<RawValue>>| field.as_deref().is_some_and(|value| !wire::is_empty(value));
         let choice = self.tool_choice.as_deref().map(RawValue::get);
-        let format = self.response_format.as_ref().and_then(|format| format.kind.as_deref());
         let no_tools = "tool calling is not supported; leave it out";
         let no_logprobs = "the CLIs report no probabilities; leave it out";
         let refusals = [
@@ -104,7 +125,6 @@ impl ChatRequest {
             ("function_call", self.function_call.as_ref().is_some_and(|call| call.get().starts_with('{')), no_tools),
             ("functions", given(&self.functions), no_tools),
             ("tool_choice", given(&self.tool_choice) && !matches!(choice, Some("\"none\"" | "\"auto\"")), no_tools),
-            ("response_format", format.is_some_and(|kind| kind != "text"), "only text is supported; leave it out"),
         ];
         let refused = refusals.into_iter().find(|(_, applies, _)| *applies);
         refused.map_or(Ok(()), |(param, _, why)| Err(ApiError::field(param, why)))

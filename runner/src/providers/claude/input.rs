@@ -1,10 +1,12 @@
 //! The lines that Claude Code reads.
 
-use capitoline_proto::{Call, Part, Role, Turn};
+use capitoline_proto::{Call, Output, Part, Role, Turn};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 pub const LIST_MODELS: &str = "models";
+/// The tool that the CLI offers for a schema.
+pub const SCHEMA_TOOL: &str = "StructuredOutput";
 
 fn control(id: &str, request: &Value) -> Value {
     json!({ "type": "control_request", "request_id": id, "request": request })
@@ -17,7 +19,11 @@ pub fn list_models() -> Value {
 
 /// Only the first one counts, so it must wait for the call.
 pub fn initialize(call: &Call) -> Value {
-    control("initialize", &json!({ "subtype": "initialize", "systemPrompt": [call.prompt.system] }))
+    let mut request = json!({ "subtype": "initialize", "systemPrompt": [call.prompt.system] });
+    if let Output::Json(schema) = &call.prompt.output {
+        request["jsonSchema"] = serde_json::from_str(schema).unwrap_or_default();
+    }
+    control("initialize", &request)
 }
 
 /// Unlike `set_model`, this spends no request on checking the model.

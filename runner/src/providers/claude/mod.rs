@@ -11,7 +11,8 @@ use capitoline_proto::Capabilities;
 use serde_json::{Value, json};
 
 use super::{
-    Binding, Borrow, Cli, Dialect, Launch, Paste, Printed, Question, Session, SignIn, Site, Step, Survey, Traits,
+    Binding, Borrow, Cli, Dialect, Launch, Paste, Printed, Question, Rehearsal, Session, SignIn, Site, Step, Survey,
+    Traits,
 };
 
 /// Settings that hold a long-lived token. Unlike the CLI's usual login, it never refreshes, and it keeps the
@@ -25,11 +26,11 @@ pub struct Claude;
 impl Cli for Claude {
     fn traits(&self) -> &'static Traits {
         &Traits {
-            capabilities: Capabilities { vision: true, tools: false, schema: false, sampling: false },
             install: "npm install -g @anthropic-ai/claude-code",
             login_files: &[TOKEN_FILE, CREDENTIALS_FILE],
             borrow: Some(Borrow { dir: ".claude", owner_only: true }),
             sigterm: true,
+            key_file: None,
         }
     }
 
@@ -45,6 +46,7 @@ impl Cli for Claude {
             [version, login, listing, ..] => Step::Done(Survey {
                 version: version.stdout.split_whitespace().next().unwrap_or_default().into(),
                 signed_in: signed_in(login)?,
+                capabilities: Capabilities { vision: true, schema: true, ..Capabilities::default() },
                 models: output::models(&listing.stdout).ok_or_else(|| listing.complaint("starting claude"))?,
                 windows: Vec::new(),
                 dialect: Arc::new(Claude),
@@ -54,7 +56,12 @@ impl Cli for Claude {
 
     fn sign_in(&self, site: &Site) -> SignIn {
         let launch = Launch::default().env("CLAUDE_CONFIG_DIR", &site.login_dir).args(["setup-token"]);
-        SignIn { launch, paste: Some(Paste { name: "token", file: TOKEN_FILE, store: token_settings }) }
+        SignIn { launch: Some(launch), paste: Some(Paste { name: "token", file: TOKEN_FILE, store: token_settings }) }
+    }
+
+    fn rehearsal(&self) -> Option<Rehearsal> {
+        let login = vec![(TOKEN_FILE, token_settings("sk-ant-oat01-made-up").ok()?)];
+        Some(Rehearsal { login, plant: &["CLAUDE.md"], ..Rehearsal::default() })
     }
 }
 

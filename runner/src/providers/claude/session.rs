@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use capitoline_proto::{Call, Delta, Failure, Finish, Prompt, Reply, Role};
+use capitoline_proto::{Call, Delta, Failure, Finish, Output, Prompt, Reply, Role};
 use serde_json::Value;
 
 use super::{failure::Evidence, input, output};
@@ -16,6 +16,15 @@ pub struct ClaudeSession {
     wrote_text: bool,
     /// The login is a token that never refreshes, so no kill can lose it.
     killable: bool,
+    /// For a call with a schema, which the model answers by calling a tool of the CLI's.
+    structured: Option<Structured>,
+}
+
+/// Prose counts as the answer only if no JSON comes.
+#[derive(Default)]
+struct Structured {
+    prose: String,
+    json: Option<String>,
 }
 
 #[derive(Default)]
@@ -38,6 +47,7 @@ impl Session for ClaudeSession {
     }
 
     fn begin(&mut self, call: &Call, out: &mut Actions) {
+        self.structured = matches!(call.prompt.output, Output::Json(_)).then(Structured::default);
         out.send(&input::initialize(call));
         out.send(&input::settings(call));
         self.feed(call.prompt.clone(), 0, out);
@@ -108,9 +118,17 @@ impl ClaudeSession {
                 }
                 self.count(&event["message"]["usage"], out);
             }
-            (_, Some("text_delta")) => {
-                self.wrote_text |= !text("text").trim().is_empty();
-                out.delta(Delta::Text(text("text")));
+            (_, Some("text_delta")) => match &mut self.structured {
+                Some(structured) => structured.prose += &text("text"),
+                None => self.write(text("text"), out),
+            },
+            (Some("content_block_start"), _) if event["content_block"]["name"] == input::SCHEMA_TOOL => {
+                self.structured.iter_mut().for_each(|structured| structured.json = Some(String::new()));
+            }
+            (_, Some("input_json_delta")) => {
+                if let Some(Structured { json: Some(json), .. }) = &mut self.structured {
+                    *json += &text("partial_json");
+                }
             }
             (_, Some("thinking_delta")) => out.delta(Delta::Reasoning(text("thinking"))),
             // After a cut the CLI makes up the closing events, but never a stop reason.
@@ -137,7 +155,19 @@ impl ClaudeSession {
         out.reply(Reply::Usage { tokens: output::tokens(&self.usage), raw: self.usage.to_string() });
     }
 
-    fn finish(&mut self, reason: &str, out: &mut Actions) {
+    fn write(&mut self, text: String, out: &mut Actions) {
+        self.wrote_text |= !text.trim().is_empty();
+        out.delta(Delta::Text(text));
+    }
+
+    fn finish(&mut self, mut reason: &str, out: &mut Actions) {
+        if let Some(Structured { prose, json }) = self.structured.take() {
+            if json.is_some() && reason == "tool_use" {
+                reason = "end_turn";
+            }
+            // A call with no arguments streams none.
+            self.write(json.map_or(prose, |json| if json.is_empty() { "{}".into() } else { json }), out);
+        }
         match reason {
             "max_tokens" | "model_context_window_exceeded" => self.forestall(Finish::Length, out),
             "refusal" => out.end(Ok(Finish::Refusal)),

@@ -1,0 +1,76 @@
+//! A JSON Schema from a client. No provider is trusted to enforce one, so the gateway checks each answer.
+
+use std::sync::Arc;
+
+use capitoline_config::Limits;
+use jsonschema::{PatternOptions, Validator};
+use serde_json::Value;
+
+use crate::error::{ApiError, excerpt};
+
+/// Valid, within the size limit, and complete in itself.
+#[derive(Debug, Clone)]
+pub struct Schema(Arc<(String, Validator)>);
+
+impl Schema {
+    pub fn new(text: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
+        let refuse = |problem: String| ApiError::field(param, excerpt(&problem, 300));
+        if text.len() > limits.schema_bytes {
+            return Err(refuse(format!("it is over {} bytes (limits.schema_bytes)", limits.schema_bytes)));
+        }
+        let schema = serde_json::from_str(text).ok().filter(Value::is_object);
+        let schema = schema.ok_or_else(|| refuse("expected a JSON Schema, as an object".into()))?;
+        // The library is built with no way to fetch a `$ref`, and this engine runs any pattern in linear time.
+        let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
+        let validator = validator
+            .map_err(|error| refuse(format!("it is not a usable JSON Schema (each $ref must be local): {error}")))?;
+        Ok(Self(Arc::new((schema.to_string(), validator))))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0.0
+    }
+
+    /// The bare JSON of an answer, or why it does not fit.
+    pub fn check(&self, answer: &str) -> Result<String, String> {
+        let json = unfenced(answer.trim());
+        let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
+        match self.0.1.validate(&value) {
+            Ok(()) => Ok(json.into()),
+            Err(error) => {
+                let misfit = format!("at '{}', {}", error.instance_path(), error.masked());
+                Err(format!("its JSON does not fit the schema: {}", excerpt(&misfit, 300)))
+            }
+        }
+    }
+}
+
+/// Models like to put JSON in a Markdown code block.
+fn unfenced(text: &str) -> &str {
+    let inner = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    inner.map_or(text, |inner| inner.trim_start_matches("json").trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn schema(text: &str) -> Result<Schema, ApiError> {
+        Schema::new(text, &capitoline_config::Config::layered(None, None).unwrap().limits, "schema")
+    }
+
+    #[test]
+    fn an_answer_is_bare_valid_json_or_an_error() {
+        let schema = schema(r#"{"properties":{"n":{"type":"integer"}},"required":["n"]}"#).unwrap();
+        assert_eq!(schema.check("```json\n{\"n\": 1}\n```\n").unwrap(), "{\"n\": 1}");
+        assert!(schema.check(r#"{"n":"1"}"#).unwrap_err().contains("/n"));
+        assert!(schema.check(r#"Sure: {"n":1}"#).is_err());
+    }
+
+    #[test]
+    fn a_schema_cannot_reach_outside_itself() {
+        for reference in ["https://example.invalid/a.json", "file:///a.json"] {
+            assert!(schema(&format!(r#"{{"$ref":"{reference}"}}"#)).is_err());
+        }
+    }
+}

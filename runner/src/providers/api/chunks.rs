@@ -1,0 +1,115 @@
+//! A compatible server's stream.
+
+use capitoline_proto::{Delta, Failure, Finish, Reply, Tokens};
+use serde_json::Value;
+
+use super::failure::classify;
+use crate::providers::Actions;
+
+#[derive(Default)]
+pub struct Chunks {
+    started: bool,
+    refused: bool,
+    finish: Option<Finish>,
+    /// The server's index and id of each tool call so far.
+    calls: Vec<(Value, Value)>,
+}
+
+impl Chunks {
+    /// Takes one event's data.
+    pub fn read(&mut self, data: &str, out: &mut Actions) {
+        match (data.trim(), serde_json::from_str::<Value>(data)) {
+            ("", _) => {}
+            ("[DONE]", _) => self.close(out),
+            (_, Ok(chunk)) if chunk["error"].is_null() => self.chunk(&chunk, out),
+            (_, Ok(chunk)) => {
+                let status = chunk["error"]["code"].as_u64().and_then(|code| code.try_into().ok());
+                out.end(Err(classify(status.filter(|&code| code >= 400).unwrap_or(500), None, &chunk["error"])));
+            }
+            (_, Err(_)) => out.end(Err(Failure::BadOutput("the server sent an event that is not JSON".into()))),
+        }
+    }
+
+    /// The stream has ended. Only a finish reason shows that the answer is whole.
+    pub fn close(&self, out: &mut Actions) {
+        out.end(match self.finish {
+            Some(_) if self.refused => Ok(Finish::Refusal),
+            Some(Finish::Stop) if !self.calls.is_empty() => Ok(Finish::ToolCalls),
+            Some(finish) => Ok(finish),
+            None if self.started => Err(Failure::Cut),
+            None => Err(Failure::BadOutput("the server sent no stream of chat chunks".into())),
+        });
+    }
+
+    fn chunk(&mut self, chunk: &Value, out: &mut Actions) {
+        if !std::mem::replace(&mut self.started, true)
+            && let Some(model) = chunk["model"].as_str().filter(|model| !model.is_empty())
+        {
+            out.reply(Reply::Model(model.into()));
+        }
+        let (choice, delta) = (&chunk["choices"][0], &chunk["choices"][0]["delta"]);
+        let reasoning = delta["reasoning_content"].as_str().or(delta["reasoning"].as_str());
+        out.delta(Delta::Reasoning(reasoning.unwrap_or_default().into()));
+        out.delta(Delta::Text(text(&delta["content"])));
+        self.refused |= !text(&delta["refusal"]).is_empty();
+        out.delta(Delta::Refusal(text(&delta["refusal"])));
+        delta["tool_calls"].as_array().into_iter().flatten().for_each(|call| self.tool_call(call, out));
+        match choice["finish_reason"].as_str() {
+            None | Some("") => {}
+            Some("length") => self.finish = Some(Finish::Length),
+            Some("content_filter") => self.finish = Some(Finish::Refusal),
+            Some("error") => out.end(Err(Failure::Vendor { retry_after_s: None })),
+            Some(_) => self.finish = Some(Finish::Stop),
+        }
+        if chunk["usage"].is_object() {
+            out.reply(Reply::Usage { tokens: tokens(&chunk["usage"]), raw: chunk["usage"].to_string() });
+        }
+    }
+
+    /// Some servers give every call the same index, or none, so a new id opens a call too.
+    fn tool_call(&mut self, call: &Value, out: &mut Actions) {
+        let continues = |(index, id): &(Value, Value)| {
+            *index == call["index"] && (text(&call["id"]).is_empty() || *id == call["id"])
+        };
+        let index = self.calls.iter().rposition(continues).unwrap_or_else(|| {
+            out.delta(Delta::ToolCall { id: text(&call["id"]), name: text(&call["function"]["name"]) });
+            self.calls.push((call["index"].clone(), call["id"].clone()));
+            self.calls.len() - 1
+        });
+        out.delta(Delta::ToolArguments { index: index as u32, json: text(&call["function"]["arguments"]) });
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}
+
+fn tokens(usage: &Value) -> Tokens {
+    let count = |pointer| usage.pointer(pointer).and_then(Value::as_u64).unwrap_or(0);
+    let (input, completion) = (count("/prompt_tokens"), count("/completion_tokens"));
+    let cached = count("/prompt_tokens_details/cached_tokens");
+    // OpenAI counts reasoning inside the completion. Gemini shows it only in the total.
+    match count("/total_tokens").saturating_sub(input.saturating_add(completion)) {
+        0 => {
+            let reasoning = count("/completion_tokens_details/reasoning_tokens").min(completion);
+            Tokens { input, cached, output: completion - reasoning, reasoning }
+        }
+        reasoning => Tokens { input, cached, output: completion, reasoning },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reasoning_is_counted_once_however_it_is_reported() {
+        let expected = Tokens { input: 10, cached: 0, output: 3, reasoning: 4 };
+        let details = json!({ "reasoning_tokens": 4 });
+        let inside = json!({ "prompt_tokens": 10, "completion_tokens": 7, "total_tokens": 17, "completion_tokens_details": details });
+        assert_eq!(tokens(&inside), expected);
+        assert_eq!(tokens(&json!({ "prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 17 })), expected);
+    }
+}

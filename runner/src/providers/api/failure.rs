@@ -1,0 +1,34 @@
+//! A compatible server's errors. They agree on little beyond the status.
+
+use capitoline_proto::{Failure, QuotaScope};
+use serde_json::Value;
+
+/// How OpenAI, Gemini, llama.cpp, vLLM and LiteLLM say that a prompt is too long.
+const TOO_LONG: [&str; 5] =
+    ["context_length", "context length", "context size", "context window", "maximum number of tokens"];
+
+pub fn failure(status: u16, retry_after_s: Option<u32>, body: &[u8]) -> Failure {
+    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    // Gemini wraps its error in a list.
+    classify(status, retry_after_s, &body.get(0).unwrap_or(&body)["error"])
+}
+
+pub(super) fn classify(status: u16, retry_after_s: Option<u32>, error: &Value) -> Failure {
+    let all = error.to_string().to_lowercase();
+    match status {
+        401 => Failure::SignedOut,
+        400 if all.contains("api_key_invalid") => Failure::SignedOut,
+        404 => Failure::UnknownModel,
+        413 => Failure::ContextLength,
+        402 => Failure::Quota { scope: QuotaScope::Plan, resets_at: None },
+        429 if all.contains("insufficient_quota") => Failure::Quota { scope: QuotaScope::Plan, resets_at: None },
+        429 if all.contains("perday") => Failure::Quota { scope: QuotaScope::Model, resets_at: None },
+        429 => Failure::Throttled { retry_after_s },
+        _ if TOO_LONG.iter().any(|phrase| all.contains(phrase)) => Failure::ContextLength,
+        408 | 500.. => Failure::Vendor { retry_after_s },
+        400.. => Failure::Rejected(
+            error["message"].as_str().or(error.as_str()).map_or(format!("status {status}"), Into::into),
+        ),
+        _ => Failure::BadOutput(format!("the server redirects (status {status}); correct its base_url")),
+    }
+}

@@ -1,0 +1,91 @@
+//! A call as a chat request.
+
+use capitoline_proto::{Call, Output, Part, Prompt, ToolChoice, Turn};
+use serde_json::{Value, json};
+use url::Url;
+
+pub fn request(call: &Call, server: &Url) -> Value {
+    let (prompt, sampling) = (&*call.prompt, &call.prompt.sampling);
+    let system = (!prompt.system.is_empty()).then(|| json!({ "role": "system", "content": prompt.system }));
+    let fields = [
+        ("model", json!(call.model)),
+        ("messages", system.into_iter().chain(prompt.turns.iter().flat_map(messages)).collect()),
+        ("stream", json!(true)),
+        ("stream_options", json!({ "include_usage": true })),
+        ("reasoning_effort", json!(call.effort)),
+        ("temperature", json!(sampling.temperature)),
+        ("top_p", json!(sampling.top_p)),
+        (output_limit_field(server), json!(sampling.max_tokens)),
+        ("seed", json!(sampling.seed)),
+        ("presence_penalty", json!(sampling.presence_penalty)),
+        ("frequency_penalty", json!(sampling.frequency_penalty)),
+        ("response_format", response_format(&prompt.output)),
+        ("tools", tools(prompt)),
+        ("tool_choice", tool_choice(&prompt.tool_choice)),
+    ];
+    fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
+}
+
+/// OpenAI's reasoning models refuse the old name, and other servers ignore the new one.
+fn output_limit_field(server: &Url) -> &'static str {
+    let openai = server.domain().is_some_and(|host| host.ends_with(".openai.com") || host.ends_with(".azure.com"));
+    if openai { "max_completion_tokens" } else { "max_tokens" }
+}
+
+/// Each tool result is a message of its own, and they come first.
+fn messages(turn: &Turn) -> Vec<Value> {
+    let (mut messages, mut content, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+    for part in &turn.parts {
+        match part {
+            Part::Text(text) => content.push(json!({ "type": "text", "text": text })),
+            Part::Image(image) => {
+                content.push(json!({ "type": "image_url", "image_url": { "url": image.data_url() } }))
+            }
+            Part::ToolCall(call) => calls.push(json!({
+                "id": call.id, "type": "function", "function": { "name": call.name, "arguments": call.arguments },
+            })),
+            Part::ToolResult { call_id, text } => {
+                messages.push(json!({ "role": "tool", "tool_call_id": call_id, "content": text }))
+            }
+        }
+    }
+    let mut message = json!({ "role": turn.role });
+    message["content"] = match content.as_mut_slice() {
+        [] if calls.is_empty() => return messages,
+        [] => Value::Null,
+        // Some servers take a plain string only.
+        [only] if only["type"] == "text" => only["text"].take(),
+        _ => content.into(),
+    };
+    if !calls.is_empty() {
+        message["tool_calls"] = calls.into();
+    }
+    messages.push(message);
+    messages
+}
+
+fn parsed(json: &str) -> Value {
+    serde_json::from_str(json).unwrap_or_default()
+}
+
+fn response_format(output: &Output) -> Value {
+    let Output::Json(schema) = output else { return Value::Null };
+    json!({ "type": "json_schema", "json_schema": { "name": "answer", "schema": parsed(schema) } })
+}
+
+fn tools(prompt: &Prompt) -> Value {
+    let tools = prompt.tools.iter().map(|tool| {
+        let function =
+            json!({ "name": tool.name, "description": tool.description, "parameters": parsed(&tool.parameters) });
+        json!({ "type": "function", "function": function })
+    });
+    if prompt.tools.is_empty() { Value::Null } else { tools.collect() }
+}
+
+fn tool_choice(choice: &ToolChoice) -> Value {
+    match choice {
+        ToolChoice::Auto => Value::Null,
+        ToolChoice::Required => json!("required"),
+        ToolChoice::Named(name) => json!({ "type": "function", "function": { "name": name } }),
+    }
+}

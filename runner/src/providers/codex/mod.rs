@@ -1,0 +1,1 @@
+pub const CLI: Option<&dyn super::Cli> = None;
