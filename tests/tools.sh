@@ -31,6 +31,8 @@ python_tools() {
 
 install_clis() {
     npm_tool @anthropic-ai/claude-code 2.1.358 claude
+    npm_tool @openai/codex 0.177.4 codex
+    npm_tool @google/gemini-cli 0.72.0 gemini
 }
 
 install_clients() {

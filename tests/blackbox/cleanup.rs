@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::common::probe::Act;
 use crate::common::*;
 
-on_every_provider!(
+on_every_cli!(
     a_finished_call_leaves_nothing,
     a_disconnect_leaves_nothing,
     a_timeout_is_a_504_and_leaves_nothing,

@@ -11,14 +11,14 @@ use serde_json::{Value, json};
 use crate::common::*;
 
 on_every_provider!(
-    history_arrives_as_real_turns,
-    large_prompts_arrive_intact,
     every_script_survives_both_ways,
     commands_and_file_names_stay_text,
-    images_arrive_intact,
     a_call_knows_nothing_of_the_one_before,
     no_text_or_key_is_left_on_disk_or_in_the_log,
 );
+
+// Antigravity takes one text of limited length.
+on_providers!([claude, codex, gemini, api]: history_arrives_as_real_turns, large_prompts_arrive_intact, images_arrive_intact);
 
 fn conversation(provider: &Provider, turns: &[(&str, &str)]) -> Value {
     let messages: Value = turns.iter().map(|(role, text)| json!({"role": role, "content": text})).collect();

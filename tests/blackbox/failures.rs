@@ -14,12 +14,14 @@ on_every_provider!(
     a_model_that_the_vendor_lacks_is_unknown,
     transient_failures_are_tried_three_times,
     a_retry_that_succeeds_is_invisible,
-    an_unreachable_vendor_is_a_502,
     a_broken_stream_is_an_error_and_repeats_no_text,
     a_broken_plain_answer_is_never_a_200,
     a_refusal_is_an_answer,
     an_empty_answer_is_bad_output,
 );
+
+// A server that cannot be reached fails its check, before any call.
+on_every_cli!(an_unreachable_vendor_is_a_502);
 
 /// Asks for a stream, whose headers must wait for an early failure.
 fn fail(gateway: &Gateway, provider: &Provider, kind: &str) -> Reply {

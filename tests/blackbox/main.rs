@@ -4,31 +4,46 @@
 
 #![cfg(test)]
 
-/// Runs each of the named functions, which take a `&Provider`, as one test per provider.
-macro_rules! on_every_provider {
-    ($($test:ident),+ $(,)?) => {
-        on_every_provider!(claude: $($test),+);
+/// Runs each of the named functions, which take a `&Provider`, as one test for each of the providers.
+macro_rules! on_providers {
+    ($providers:tt: $($test:ident),+ $(,)?) => {
+        $(on_providers!($test $providers);)+
     };
-    ($provider:ident: $($test:ident),+) => {
-        mod $provider {
+    ($test:ident [$($provider:ident),+]) => {
+        mod $test {
             $(#[test]
-            fn $test() {
+            fn $provider() {
                 super::$test(&capitoline_tests::harness::providers::$provider::PROVIDER);
             })+
         }
     };
 }
 
+macro_rules! on_every_provider {
+    ($($test:ident),+ $(,)?) => {
+        on_providers!([claude, codex, gemini, antigravity, api]: $($test),+);
+    };
+}
+
+macro_rules! on_every_cli {
+    ($($test:ident),+ $(,)?) => {
+        on_providers!([claude, codex, gemini, antigravity]: $($test),+);
+    };
+}
+
+mod antigravity;
 mod callers;
 mod capctl;
 mod chat;
 mod claude;
 mod cleanup;
+mod codex;
 mod config;
 mod content;
 mod daemons;
 mod email;
 mod failures;
+mod gemini;
 mod heartbeats;
 mod limits;
 mod models;
@@ -36,6 +51,7 @@ mod open_mode;
 mod queue;
 mod requests;
 mod sandbox;
+mod schemas;
 mod sdk;
 mod stopping;
 mod up;

@@ -67,7 +67,7 @@ fn an_invalid_or_unsupported_field_is_refused_by_name() {
         ("n", json!(2)),
         ("logprobs", json!(true)),
         ("tools", json!([{"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}])),
-        ("response_format", json!({"type": "json_object"})),
+        ("response_format", json!({"type": "yaml"})),
     ];
     for (field, value) in cases {
         println!("{field}: {value}");

@@ -9,7 +9,10 @@ use std::{collections::BTreeMap, io, path::Path, sync::Arc};
 use capitoline_proto::{Call, Effort, Prompt, Reply, State};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sha2::{Digest, Sha256};
-use tokio::time::timeout;
+use tokio::{
+    sync::{Semaphore, oneshot},
+    time::timeout,
+};
 use url::Url;
 
 use listener::Listener;
@@ -93,8 +96,9 @@ impl Proof<'_> {
         let site = self.site(login.path(), listener.url())?;
         let mut sandbox = self.setup.sandbox(self.installation, &site);
         sandbox.policy.ports = vec![listener.port()];
+        sandbox.lives = Arc::new(Semaphore::new(1));
+        let (call, _over) = (self.call(model, login.path()), delete_afterwards(login, sandbox.lives.clone()));
         let recipe = Recipe { sandbox, site, dialect: self.survey.dialect.clone() };
-        let call = self.call(model, login.path());
         let verdict = tokio::select! {
             biased;
             verdict = listener.verdict() => verdict,
@@ -127,6 +131,7 @@ impl Proof<'_> {
         let text = format!("{} @{} @\"{1}\" $planted", verdict::MARK, file.display());
         Call {
             request_id: "proof".into(),
+            for_owner: false,
             provider: self.setup.id.clone(),
             effort: self
                 .survey
@@ -139,6 +144,17 @@ impl Proof<'_> {
             prompt: Arc::new(Prompt::of(text)),
         }
     }
+}
+
+/// Deletes the login once the result is dropped and the CLI, which writes there to its last moment, has gone.
+fn delete_afterwards(login: CallDir, life: Arc<Semaphore>) -> oneshot::Sender<()> {
+    let (sender, over) = oneshot::channel();
+    tokio::spawn(async move {
+        _ = over.await;
+        _ = life.acquire().await;
+        drop(login);
+    });
+    sender
 }
 
 /// Runs the call to its end, and names how it ended.

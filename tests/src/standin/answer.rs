@@ -36,6 +36,14 @@ impl Answer {
         Self { script, released }
     }
 
+    /// An answer that is a JSON object goes to this tool instead.
+    pub fn with_json_as_call(mut self, tool: &str) -> Self {
+        if self.script.calls.is_empty() && self.script.say.starts_with('{') {
+            self.script.calls.push(ToolCall { name: tool.into(), arguments: self.script.say.clone() });
+        }
+        self
+    }
+
     pub fn play(self) -> impl Stream<Item = Piece> + use<> {
         let Script { wait, gap, hold, .. } = self.script;
         stream::iter(pieces(self.script)).enumerate().then(move |(index, piece)| {

@@ -15,8 +15,12 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Piece};
+use super::json::{blocks, items, string, texts};
 use super::script::{Ending, Rejection};
 use super::{CACHED_TOKENS, INPUT_TOKENS, Image, Prompt, QUOTA_RESET_S, Request, SHORT_WINDOW_USED, Stage, Turn};
+
+/// Claude Code offers a schema as this tool.
+const SCHEMA_TOOL: &str = "StructuredOutput";
 
 pub fn routes() -> Router<Arc<Stage>> {
     Router::new().route("/v1/messages", post(messages))
@@ -25,13 +29,16 @@ pub fn routes() -> Router<Arc<Stage>> {
 async fn messages(State(stage): State<Arc<Stage>>, headers: HeaderMap, body: Bytes) -> Response {
     let request = Request::new(headers, &body, read_prompt);
     let model = request.prompt.model.clone();
+    let has_schema = request.prompt.schema.is_some();
     match stage.receive(request) {
+        Ok(answer) if has_schema => stream_answer(answer.with_json_as_call(SCHEMA_TOOL), &model),
         Ok(answer) => stream_answer(answer, &model),
         Err(rejection) => reject(rejection, &model),
     }
 }
 
 fn read_prompt(body: &Value) -> Prompt {
+    let is_schema = |tool: &&Value| tool["name"] == SCHEMA_TOOL;
     // Claude Code puts system messages among the turns too.
     let (system, turns): (Vec<_>, _) = items(&body["messages"]).map(read_turn).partition(|turn| turn.role == "system");
     Prompt {
@@ -39,7 +46,8 @@ fn read_prompt(body: &Value) -> Prompt {
         effort: body["output_config"]["effort"].as_str().map(String::from),
         system: texts(&body["system"]).into_iter().chain(system.into_iter().map(|turn| turn.text)).collect(),
         turns,
-        tools: items(&body["tools"]).map(|tool| string(&tool["name"])).collect(),
+        tools: items(&body["tools"]).filter(|tool| !is_schema(tool)).map(|tool| string(&tool["name"])).collect(),
+        schema: items(&body["tools"]).find(is_schema).map(|tool| tool["input_schema"].clone()),
     }
 }
 
@@ -52,25 +60,6 @@ fn read_turn(message: &Value) -> Turn {
         images: blocks(content, "image").map(|block| image(&block["source"])).collect(),
         tool_results: blocks(content, "tool_result").map(|block| texts(&block["content"]).concat()).collect(),
     }
-}
-
-fn texts(content: &Value) -> Vec<String> {
-    match content {
-        Value::String(text) => vec![text.clone()],
-        _ => blocks(content, "text").map(|block| string(&block["text"])).collect(),
-    }
-}
-
-fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    items(content).filter(move |block| block["type"] == kind)
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
 }
 
 fn reject(rejection: Rejection, model: &str) -> Response {

@@ -4,6 +4,10 @@
 
 mod answer;
 mod anthropic;
+mod chat;
+mod codex;
+mod google;
+mod json;
 mod prompt;
 mod script;
 mod stage;
@@ -12,6 +16,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
+use axum::extract::State;
+use axum::routing::post;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
@@ -35,7 +41,8 @@ impl StandIn {
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
         let address = listener.local_addr().unwrap();
         let stage = Arc::new(Stage::default());
-        let routes = anthropic::routes().layer(DefaultBodyLimit::disable()).with_state(stage.clone());
+        let routes = anthropic::routes().merge(chat::routes()).merge(codex::routes()).merge(google::routes());
+        let routes = routes.route("/notify", post(notify)).layer(DefaultBodyLimit::disable()).with_state(stage.clone());
         // Nagle's algorithm would hold a token back for up to 40 ms.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         runtime.spawn(axum::serve(listener, routes).into_future());
@@ -60,6 +67,16 @@ impl StandIn {
         self.stage.released.send_replace(true);
     }
 
+    /// What an OpenAI-compatible server lists from now on.
+    pub fn list_models(&self, ids: &[&str]) {
+        *self.stage.listing.lock() = Some(ids.iter().map(|&id| id.into()).collect());
+    }
+
+    /// The texts posted to `/notify` so far.
+    pub fn notifications(&self) -> Vec<String> {
+        self.stage.notifications.lock().clone()
+    }
+
     /// The model calls received so far, oldest first.
     pub fn requests(&self) -> Vec<Arc<Request>> {
         self.stage.requests.lock().clone()
@@ -72,4 +89,8 @@ impl StandIn {
         assert_eq!(requests.len(), 1, "the vendor should have had exactly one request");
         requests.remove(0)
     }
+}
+
+async fn notify(State(stage): State<Arc<Stage>>, text: String) {
+    stage.notifications.lock().push(text);
 }

@@ -9,6 +9,8 @@ pub struct Prompt {
     pub turns: Vec<Turn>,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
+    /// The JSON Schema that the answer is to fit.
+    pub schema: Option<serde_json::Value>,
 }
 
 #[derive(Debug, Default)]
@@ -24,6 +26,13 @@ pub struct Turn {
 pub struct Image {
     pub media_type: String,
     pub base64: String,
+}
+
+impl Image {
+    pub fn from_data_url(url: &str) -> Self {
+        let (media_type, base64) = url.trim_start_matches("data:").split_once(";base64,").unwrap_or_default();
+        Self { media_type: media_type.into(), base64: base64.into() }
+    }
 }
 
 impl Prompt {

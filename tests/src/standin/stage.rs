@@ -34,6 +34,8 @@ impl Request {
 pub struct Stage {
     pub rules: Mutex<Vec<Rule>>,
     pub requests: Mutex<Vec<Arc<Request>>>,
+    pub listing: Mutex<Option<Vec<String>>>,
+    pub notifications: Mutex<Vec<String>>,
     pub released: watch::Sender<bool>,
     attempts: Mutex<HashMap<(String, Script), usize>>,
 }

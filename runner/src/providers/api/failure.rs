@@ -7,6 +7,9 @@ use serde_json::Value;
 const TOO_LONG: [&str; 5] =
     ["context_length", "context length", "context size", "context window", "maximum number of tokens"];
 
+/// A limit that lasts longer is a spent quota.
+const PASSING_S: u32 = 120;
+
 pub fn failure(status: u16, retry_after_s: Option<u32>, body: &[u8]) -> Failure {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     // Gemini wraps its error in a list.
@@ -15,14 +18,16 @@ pub fn failure(status: u16, retry_after_s: Option<u32>, body: &[u8]) -> Failure 
 
 pub(super) fn classify(status: u16, retry_after_s: Option<u32>, error: &Value) -> Failure {
     let all = error.to_string().to_lowercase();
+    let resets_at = retry_after_s.map(|wait| capitoline_host::now() + i64::from(wait));
     match status {
         401 => Failure::SignedOut,
         400 if all.contains("api_key_invalid") => Failure::SignedOut,
         404 => Failure::UnknownModel,
         413 => Failure::ContextLength,
-        402 => Failure::Quota { scope: QuotaScope::Plan, resets_at: None },
-        429 if all.contains("insufficient_quota") => Failure::Quota { scope: QuotaScope::Plan, resets_at: None },
+        402 => Failure::Quota { scope: QuotaScope::Plan, resets_at },
+        429 if all.contains("insufficient_quota") => Failure::Quota { scope: QuotaScope::Plan, resets_at },
         429 if all.contains("perday") => Failure::Quota { scope: QuotaScope::Model, resets_at: None },
+        429 if retry_after_s > Some(PASSING_S) => Failure::Quota { scope: QuotaScope::Model, resets_at },
         429 => Failure::Throttled { retry_after_s },
         _ if TOO_LONG.iter().any(|phrase| all.contains(phrase)) => Failure::ContextLength,
         408 | 500.. => Failure::Vendor { retry_after_s },

@@ -29,12 +29,12 @@ impl Direct {
             for_owner: false,
             request_id: "direct".into(),
             provider: provider.name.into(),
-            model: settings.models[provider.model].cli_model.to_string(),
+            model: provider.cli_model.into(),
             effort: Some(Effort::default()),
             timeout_ms: u64::MAX,
             prompt: prompt.into(),
         };
-        let cli = providers::cli(provider.name.parse().unwrap());
+        let cli = providers::cli(settings.kind(provider.name)).unwrap();
         let login_dir = Layout::new(Some(&site.path("state"))).unwrap().login(provider.name);
         let login_files = cli.traits().login_files.iter().copied().filter(|it| login_dir.join(it).exists()).collect();
         let site = providers::Site { settings, login_dir, login_files, secrets: Default::default() };

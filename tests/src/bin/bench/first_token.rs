@@ -14,7 +14,7 @@ const ROUNDS: usize = 100;
 const PROMPT: &str = "hi";
 
 pub fn run() {
-    for provider in providers::ALL {
+    for provider in providers::REAL_CLIS {
         measure(provider);
     }
 }

@@ -1,6 +1,7 @@
 //! Just enough of Claude Code's stream-json dialect for the runner to take the probe for it.
 
-use std::io;
+use std::io::{self, Write};
+use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
@@ -11,11 +12,21 @@ pub fn serve() -> io::Result<()> {
         let message: Value = serde_json::from_str(&line?)?;
         match message["type"].as_str() {
             Some("control_request") => acknowledge(&message["request_id"]),
+            Some("user") if text(&message["message"]["content"]).contains("lockdown-proof") => rehearse(&message)?,
             Some("user") => answer(&acts::outcome(text(&message["message"]["content"]))),
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Passes the lockdown proof, by sending the vendor the prompt and nothing else.
+fn rehearse(message: &Value) -> io::Result<()> {
+    let url = std::env::var("ANTHROPIC_BASE_URL").map_err(io::Error::other)?;
+    let body = message.to_string();
+    let mut vendor = TcpStream::connect(url.trim_start_matches("http://"))?;
+    write!(vendor, "POST /v1/messages HTTP/1.1\r\nhost: vendor\r\ncontent-length: {}\r\n\r\n{body}", body.len())?;
+    io::copy(&mut vendor, &mut io::sink()).map(drop)
 }
 
 fn text(content: &Value) -> &str {

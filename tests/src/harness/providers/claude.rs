@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Provider, Site, paths, run};
 
-pub const PROVIDER: Provider = Provider { name: "claude", model: "claude-haiku", install };
+pub const PROVIDER: Provider = Provider { name: "claude", model: "claude-haiku", cli_model: "haiku", install };
 
 pub const TOKEN: &str = "sk-ant-oat01-made-up-for-tests-0000000000000000000000000000000000000000";
 

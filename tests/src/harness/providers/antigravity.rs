@@ -1,0 +1,1 @@
+pub const PROVIDER: super::Provider = super::Provider { name: "antigravity", ..super::claude::PROVIDER };

@@ -1,0 +1,1 @@
+pub const PROVIDER: super::Provider = super::Provider { name: "codex", ..super::claude::PROVIDER };

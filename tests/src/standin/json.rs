@@ -1,0 +1,22 @@
+//! Picking the JSON of a request apart.
+
+use serde_json::Value;
+
+pub fn texts(content: &Value) -> Vec<String> {
+    match content {
+        Value::String(text) => vec![text.clone()],
+        _ => blocks(content, "text").map(|block| string(&block["text"])).collect(),
+    }
+}
+
+pub fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    items(content).filter(move |block| block["type"] == kind)
+}
+
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}
