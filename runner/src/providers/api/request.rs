@@ -39,13 +39,13 @@ fn messages(turn: &Turn) -> Vec<Value> {
         match part {
             Part::Text(text) => content.push(json!({ "type": "text", "text": text })),
             Part::Image(image) => {
-                content.push(json!({ "type": "image_url", "image_url": { "url": image.data_url() } }))
+                content.push(json!({ "type": "image_url", "image_url": { "url": image.data_url() } }));
             }
             Part::ToolCall(call) => calls.push(json!({
                 "id": call.id, "type": "function", "function": { "name": call.name, "arguments": call.arguments },
             })),
             Part::ToolResult { call_id, text } => {
-                messages.push(json!({ "role": "tool", "tool_call_id": call_id, "content": text }))
+                messages.push(json!({ "role": "tool", "tool_call_id": call_id, "content": text }));
             }
         }
     }
