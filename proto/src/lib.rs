@@ -6,12 +6,14 @@
 
 mod call;
 mod effort;
+mod fence;
 mod frame;
 mod reply;
 mod status;
 
 pub use call::{Call, Image, ImageType, Output, Part, Prompt, Role, Sampling, Tool, ToolCall, ToolChoice, Turn};
 pub use effort::Effort;
+pub use fence::fence;
 pub use frame::{FrameError, MAX_FRAME, Reader, VERSION, Writer};
 pub use reply::{Delta, Failure, Finish, QuotaScope, Reply, Tokens};
 pub use status::{Capabilities, ModelInfo, ProviderStatus, State, Window};
