@@ -17,6 +17,7 @@ use crate::{
     dispatch::Dispatcher,
     gateway::Gateway,
     http::{self, Listeners},
+    notify::Notifier,
     store::{self, Opened},
 };
 
@@ -52,6 +53,7 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         return Err(format!("serving callers with no key needs a loopback address, not {address}").into());
     }
     let usage = Opened::new(&layout.usage_db(&config), store::USAGE_MIGRATIONS)?;
+    let notify_url = config.notify.url_file.as_deref().map(Notifier::read_url).transpose()?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
     confine(&layout, usage.files().into())?;
 
@@ -59,13 +61,21 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     runtime.block_on(async {
         let (stop, usage) = (process::stop_signal()?, usage.start());
         let auth = Auth { keys: Keys::load(usage.clone()).await?, tokens, open };
-        let dispatcher = Dispatcher::start(config.clone(), &layout, usage.clone());
-        let gateway = Arc::new(Gateway { config: config.clone(), auth, dispatcher, usage: usage.clone() });
+        let dispatcher = Dispatcher::start(config.clone(), &layout, &usage).await?;
+        let notifier = notify_url.map(Notifier::new).transpose()?;
+        let gateway = Arc::new(Gateway { config: config.clone(), auth, dispatcher, notifier, usage: usage.clone() });
+        tokio::spawn(notify(gateway.clone()));
         tracing::info!("listening on {address}");
         tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
         usage.settle().await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+async fn notify(gateway: Arc<Gateway>) {
+    if let Some(notifier) = &gateway.notifier {
+        notifier.watch(&gateway.dispatcher, &gateway.usage).await;
+    }
 }
 
 /// Landlock binds the calling thread and those that it starts, so this comes before any other thread.

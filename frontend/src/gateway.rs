@@ -9,6 +9,7 @@ use crate::{
     auth::Auth,
     dispatch::{Context, Dispatcher, Route},
     error::ApiError,
+    notify::Notifier,
     store::Db,
 };
 
@@ -16,6 +17,7 @@ pub struct Gateway {
     pub config: Arc<Config>,
     pub auth: Auth,
     pub dispatcher: Dispatcher,
+    pub notifier: Option<Notifier>,
     pub usage: Db,
 }
 

@@ -7,7 +7,7 @@ use capitoline_proto::ProviderStatus;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{dispatch::Context, gateway::Gateway, time};
+use crate::{dispatch::Context, gateway::Gateway, roster, store::pauses::Pause, time};
 
 #[derive(Serialize, Deserialize)]
 pub struct Health {
@@ -36,7 +36,19 @@ pub struct Provider {
     pub version: Option<String>,
     pub active: usize,
     pub waiting: usize,
+    pub paused_until: Option<Timestamp>,
+    /// Of the whole provider, and of single models.
+    pub pauses: Vec<Pause>,
     pub windows: Vec<Window>,
+    pub catalog: Discovery,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Discovery {
+    pub discovered: Vec<String>,
+    pub retired: Vec<String>,
+    pub checked_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +64,7 @@ pub async fn report(
     State(gateway): State<Arc<Gateway>>,
     context: Option<Extension<Context>>,
 ) -> (StatusCode, Json<Health>) {
-    let (dispatcher, catalog) = (&gateway.dispatcher, gateway.dispatcher.catalog());
+    let catalog = gateway.dispatcher.catalog();
     let (runner, writable) = (catalog.statuses.is_some(), gateway.usage.is_writable());
     let caller = context.as_ref().map(|context| &context.caller);
     let health = Health {
@@ -62,27 +74,44 @@ pub async fn report(
         storage: Storage { writable },
         providers: caller.map(|_| catalog.statuses.iter().flatten().map(|status| provider(&gateway, status)).collect()),
         models: caller.map(|caller| {
-            let usable = catalog.models().filter(|model| dispatcher.obstacle(&catalog, model, caller).is_none());
-            usable.map(|model| model.name.clone()).collect()
+            roster::of(&gateway, &catalog, caller)
+                .into_iter()
+                .filter(|entry| entry.obstacle.is_none())
+                .map(|entry| entry.name)
+                .collect()
         }),
     };
     (if health.ok { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(health))
 }
 
-fn provider(gateway: &Gateway, status: &ProviderStatus) -> Provider {
+pub fn provider(gateway: &Gateway, status: &ProviderStatus) -> Provider {
     let load = gateway.dispatcher.load(&status.id);
-    let windows = status.windows.iter().map(|window| Window {
-        name: window.name.clone(),
+    let windows = gateway.dispatcher.windows(status).into_iter().map(|window| Window {
+        name: window.name,
         used: window.used,
         resets_at: window.resets_at.map(time::from_seconds),
     });
+    let pauses: Vec<Pause> =
+        gateway.dispatcher.pauses.standing().into_iter().filter(|pause| pause.provider == status.id).collect();
+    let whole = pauses.iter().find(|pause| pause.model.is_none());
     Provider {
         id: status.id.clone(),
-        state: status.state.to_string(),
+        state: if whole.is_some() && status.state == capitoline_proto::State::Ok {
+            "paused".into()
+        } else {
+            status.state.to_string()
+        },
         detail: status.detail.clone(),
         version: status.version.clone(),
         active: load.active,
         waiting: load.waiting,
+        paused_until: whole.and_then(|pause| pause.until),
+        pauses,
         windows: windows.collect(),
+        catalog: Discovery {
+            discovered: status.models.iter().map(|model| model.id.clone()).collect(),
+            retired: status.retired.clone(),
+            checked_at: status.listed_at.map(time::from_seconds),
+        },
     }
 }

@@ -1,13 +1,15 @@
 //! The HTTP routes. Each dialect's module holds its wire shapes, and no logic that another would need.
 
-mod admin;
+pub mod admin;
 mod body;
 mod chat;
 mod door;
 mod errors;
 pub mod health;
+mod images;
 mod models;
 mod respond;
+mod usage;
 mod wire;
 
 use std::sync::Arc;
@@ -45,6 +47,8 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::one))
         .route("/v1/chat/completions", post(chat::complete))
+        .route("/v1/images/generations", post(images::generate))
+        .route("/v1/usage", get(usage::report))
         .merge(admin::routes().route_layer(from_fn(door::admins_only)))
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)

@@ -9,16 +9,16 @@ use axum::{
 use serde_json::{Value, json};
 
 use crate::{
-    dispatch::{Context, Model},
+    dispatch::Context,
     error::ApiError,
     gateway::Gateway,
+    roster::{self, Entry},
 };
 
 pub async fn list(State(gateway): State<Arc<Gateway>>, Extension(context): Extension<Context>) -> Json<Value> {
-    let dispatcher = &gateway.dispatcher;
-    let catalog = dispatcher.settled(|_| true).await;
-    let usable = catalog.models().filter(|model| dispatcher.obstacle(&catalog, model, &context.caller).is_none());
-    Json(json!({ "object": "list", "data": usable.map(|model| describe(model)).collect::<Vec<_>>() }))
+    let catalog = gateway.dispatcher.listed().await;
+    let usable = roster::of(&gateway, &catalog, &context.caller).into_iter().flat_map(describe);
+    Json(json!({ "object": "list", "data": usable.collect::<Vec<_>>() }))
 }
 
 pub async fn one(
@@ -26,18 +26,17 @@ pub async fn one(
     Extension(context): Extension<Context>,
     name: Result<Path<String>, PathRejection>,
 ) -> Result<Json<Value>, ApiError> {
-    let dispatcher = &gateway.dispatcher;
-    let model = dispatcher.resolve(&context.caller, &name?).await?;
-    dispatcher.obstacle(&dispatcher.catalog(), &model, &context.caller).map_or(Ok(Json(describe(&model))), Err)
+    describe(roster::find(&gateway, &context.caller, &name?).await?).map(Json)
 }
 
-fn describe(model: &Model) -> Value {
-    json!({
-        "id": model.name,
+fn describe(entry: Entry) -> Result<Value, ApiError> {
+    entry.obstacle.map_or(Ok(()), Err)?;
+    Ok(json!({
+        "id": entry.name,
         "object": "model",
         // Required by OpenAI's clients; no CLI says when a model was made.
         "created": 0,
-        "owned_by": model.provider,
-        "capitoline": { "kind": if model.image { "image" } else { "text" }, "efforts": model.efforts, "capabilities": model.capabilities },
-    })
+        "owned_by": entry.provider,
+        "capitoline": { "kind": entry.kind, "efforts": entry.efforts, "capabilities": entry.capabilities },
+    }))
 }

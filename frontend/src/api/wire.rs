@@ -113,3 +113,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for TextOr<T> {
         deserializer.deserialize_any(Either(PhantomData))
     }
 }
+
+/// The first of some `(field, whether it applies, why)` that applies, as an error.
+pub fn refuse<const N: usize>(refusals: [(&str, bool, &str); N]) -> Result<(), ApiError> {
+    let refused = refusals.into_iter().find(|(_, applies, _)| *applies);
+    refused.map_or(Ok(()), |(param, _, why)| Err(ApiError::field(param, why)))
+}

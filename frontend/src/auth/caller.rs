@@ -1,6 +1,14 @@
 //! Who is asking.
 
-use crate::{error::ApiError, store::keys::Key};
+use std::sync::Arc;
+
+use wildmatch::WildMatch;
+
+use super::daily::Daily;
+use crate::{
+    error::{ApiError, Code},
+    store::keys::{Key, KeyLimits},
+};
 
 const DEFAULT_PROJECT: &str = "default";
 
@@ -11,11 +19,20 @@ pub struct Caller {
     pub admin: bool,
     /// May use a login that tells the model whose it is.
     pub owner: bool,
+    pub limits: KeyLimits,
+    today: Arc<Daily>,
 }
 
 impl Caller {
     pub fn member(name: &str, project: &str) -> Self {
-        Self { name: name.into(), project: project.into(), admin: false, owner: false }
+        Self {
+            name: name.into(),
+            project: project.into(),
+            admin: false,
+            owner: false,
+            limits: KeyLimits::default(),
+            today: Arc::default(),
+        }
     }
 
     pub fn admin(name: &str) -> Self {
@@ -27,8 +44,33 @@ impl Caller {
         Self { owner: true, ..Self::member("local", DEFAULT_PROJECT) }
     }
 
-    pub fn of_key(key: &Key) -> Self {
-        Self { admin: key.admin, owner: key.owner || key.admin, ..Self::member(&key.name, &key.project) }
+    pub fn of_key(key: &Key, calls_today: u32) -> Self {
+        let today = Arc::new(Daily::new(calls_today, capitoline_host::now_ms()));
+        let (admin, owner, limits) = (key.admin, key.owner || key.admin, key.limits.clone());
+        Self { admin, owner, limits, today, ..Self::member(&key.name, &key.project) }
+    }
+
+    /// The one project that it may see; an admin sees all.
+    pub fn scope(&self) -> Option<&str> {
+        (!self.admin).then_some(&self.project)
+    }
+
+    /// Whether its key allows a model, by any of these names for it.
+    pub fn may_use(&self, names: &[&str]) -> Result<(), ApiError> {
+        let Some(patterns) = &self.limits.models else { return Ok(()) };
+        if patterns.iter().any(|pattern| names.iter().any(|name| WildMatch::new(pattern).matches(name))) {
+            return Ok(());
+        }
+        Err(Code::Forbidden.because(format!("this key may use only: {}", patterns.join(", "))).at("model"))
+    }
+
+    /// Counts a model call against its key's daily limit.
+    pub fn spend_call(&self) -> Result<(), ApiError> {
+        let Some(limit) = self.limits.daily_limit else { return Ok(()) };
+        self.today.spend(limit, capitoline_host::now_ms()).map_err(|wait_s| {
+            let message = format!("this key has made its {limit} calls for today; the count starts anew at 00:00 UTC");
+            Code::RateLimited.because(message).retry_after(wait_s)
+        })
     }
 }
 

@@ -11,7 +11,8 @@ use crate::{
     ids,
     store::{
         Db,
-        keys::{self as table, Hash, Key},
+        keys::{self as table, Hash, Key, KeyLimits},
+        usage,
     },
     time,
 };
@@ -27,6 +28,33 @@ pub struct NewKey {
     pub admin: bool,
     #[serde(default)]
     pub owner: bool,
+    /// A date or an instant.
+    pub expires_at: Option<String>,
+    pub models: Option<Vec<String>>,
+    pub daily_limit: Option<u32>,
+}
+
+impl NewKey {
+    fn check(self) -> Result<Key, ApiError> {
+        let Self { name, project, admin, owner, expires_at, models, daily_limit } = self;
+        let (project, now) = (project.unwrap_or_else(|| name.clone()), time::from_ms(capitoline_host::now_ms()));
+        check_name(&name, "name")?;
+        check_name(&project, "project")?;
+        let expires_at =
+            expires_at.as_deref().map(time::parse).transpose().map_err(|why| ApiError::field("expires_at", why))?;
+        if expires_at.is_some_and(|at| at <= now) {
+            return Err(ApiError::field("expires_at", "it is in the past"));
+        }
+        let models = models.map(|models| models.iter().map(|pattern| pattern.trim().to_owned()).collect::<Vec<_>>());
+        if models.as_ref().is_some_and(|models| models.is_empty() || models.iter().any(String::is_empty)) {
+            return Err(ApiError::field(
+                "models",
+                "expected one or more names or patterns, such as claude-*; null allows all",
+            ));
+        }
+        let limits = KeyLimits { expires_at, models, daily_limit };
+        Ok(Key { name, project, admin, owner, limits, created_at: now, revoked_at: None })
+    }
 }
 
 pub struct Keys {
@@ -37,15 +65,25 @@ pub struct Keys {
 impl Keys {
     pub async fn load(db: Db) -> Result<Self, ApiError> {
         let all = db.read(|db| table::all(db)).await?;
+        let midnight = capitoline_host::now_ms() / time::DAY_MS * time::DAY_MS;
+        let calls = db.read(move |db| usage::calls_by_caller(db, midnight)).await?;
+        let today = |key: &Key| calls.get(&(key.name.clone(), key.project.clone())).copied().unwrap_or(0);
         let live = all.iter().filter(|(_, key)| key.revoked_at.is_none());
-        let live = live.map(|(hash, key)| (*hash, Arc::new(Caller::of_key(key)))).collect();
+        let live = live.map(|(hash, key)| (*hash, Arc::new(Caller::of_key(key, today(key))))).collect();
         Ok(Self { db, live: Arc::new(RwLock::new(live)) })
     }
 
     pub fn find(&self, secret: &str) -> Result<Arc<Caller>, ApiError> {
         let unknown =
             || Code::Unauthorized.because("this key is unknown or was revoked; ask the gateway's owner for another");
-        self.live.read().get(&hash(secret)).cloned().ok_or_else(unknown)
+        let caller = self.live.read().get(&hash(secret)).cloned().ok_or_else(unknown)?;
+        match caller.limits.expires_at.filter(|at| at.as_millisecond() <= capitoline_host::now_ms()) {
+            Some(at) => {
+                Err(Code::Unauthorized
+                    .because(format!("this key expired at {at}; ask the gateway's owner for another")))
+            }
+            None => Ok(caller),
+        }
     }
 
     pub async fn list(&self) -> Result<Vec<Key>, ApiError> {
@@ -54,12 +92,7 @@ impl Keys {
 
     /// Gives the key's record and its secret, which is not kept.
     pub async fn create(&self, new: NewKey) -> Result<(Key, String), ApiError> {
-        let NewKey { name, project, admin, owner } = new;
-        let project = project.unwrap_or_else(|| name.clone());
-        check_name(&name, "name")?;
-        check_name(&project, "project")?;
-        let created_at = time::from_ms(capitoline_host::now_ms());
-        let key = Key { name, project, admin, owner, created_at, revoked_at: None };
+        let key = new.check()?;
         let secret = ids::hex(PREFIX, &ids::random::<32>());
         let (hash, record) = (hash(&secret), key.clone());
         if !self.db.write(move |db| table::insert(db, &hash, &record)).await? {
@@ -68,7 +101,7 @@ impl Keys {
                 format!("a key named {} exists; revoke it or pick another name", key.name),
             ));
         }
-        self.live.write().insert(hash, Arc::new(Caller::of_key(&key)));
+        self.live.write().insert(hash, Arc::new(Caller::of_key(&key, 0)));
         Ok((key, secret))
     }
 

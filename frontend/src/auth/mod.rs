@@ -1,6 +1,7 @@
 //! Credentials in, a caller out.
 
 mod caller;
+mod daily;
 mod keys;
 mod open;
 mod tokens;

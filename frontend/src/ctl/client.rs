@@ -25,7 +25,12 @@ impl Client {
 
     /// Each of `path` is one segment, whatever it holds.
     pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.request_with(method, path, &[])
+    }
+
+    pub fn request_with(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> RequestBuilder {
         let mut url = self.base.clone();
+        url.query_pairs_mut().extend_pairs(query);
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.extend(path);
         }

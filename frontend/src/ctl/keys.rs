@@ -7,7 +7,7 @@ use super::{
     Client, Outcome,
     terminal::{self, Format},
 };
-use crate::{auth::NewKey, store::keys::Key};
+use crate::{auth::NewKey, store::keys::Key, time};
 
 const KEYS: [&str; 3] = ["v1", "admin", "keys"];
 
@@ -25,6 +25,15 @@ pub enum Command {
         /// Let it use a borrowed login, which shows the model your email address
         #[arg(long)]
         owner: bool,
+        /// When it stops working: a date, an instant, or a time from now such as 30d
+        #[arg(long, value_name = "WHEN")]
+        expires: Option<String>,
+        /// The only models that it may ask, such as 'claude-*,capitoline'
+        #[arg(long, value_name = "PATTERNS", value_delimiter = ',')]
+        models: Option<Vec<String>>,
+        /// The most model calls that it may make in a UTC day
+        #[arg(long, value_name = "CALLS")]
+        daily_limit: Option<u32>,
     },
     /// Show the keys, without their secrets
     List(Format),
@@ -39,8 +48,12 @@ pub struct Listing {
 
 pub async fn run(client: &Client, command: Command) -> Outcome {
     match command {
-        Command::Create { name, project, admin, owner } => {
-            terminal::print(&create(client, &NewKey { name, project, admin, owner }).await?)
+        Command::Create { name, project, admin, owner, expires, models, daily_limit } => {
+            let from_now = |seconds| time::from_seconds(capitoline_host::now() + i64::from(seconds)).to_string();
+            let expires_at = expires.map(|when| time::parse_span(&when).map_or(when, from_now));
+            terminal::print(
+                &create(client, &NewKey { name, project, admin, owner, expires_at, models, daily_limit }).await?,
+            )
         }
         Command::List(Format { json: true }) => terminal::print_json(&list(client).await?),
         Command::List(_) => terminal::print(&show(&list(client).await?.keys)),
@@ -72,8 +85,15 @@ fn show(keys: &[Key]) -> String {
     let rows = keys.iter().map(|key| {
         let role =
             [(key.admin, "admin"), (key.owner, "owner")].into_iter().find(|(is, _)| *is).map_or("user", |role| role.1);
-        let state = key.revoked_at.map_or("live".into(), |at| format!("revoked {}", day(at)));
-        [key.name.clone(), key.project.clone(), role.into(), day(key.created_at), state]
+        let state = match (key.revoked_at, key.limits.expires_at) {
+            (Some(at), _) => format!("revoked {}", day(at)),
+            (_, Some(at)) if at.as_second() <= capitoline_host::now() => format!("expired {}", day(at)),
+            (_, Some(at)) => format!("live until {}", day(at)),
+            _ => "live".into(),
+        };
+        let models = key.limits.models.as_ref().map_or("all".into(), |models| models.join(","));
+        let daily = key.limits.daily_limit.map_or("-".into(), |limit| limit.to_string());
+        [key.name.clone(), key.project.clone(), role.into(), models, daily, day(key.created_at), state]
     });
-    terminal::table(["NAME", "PROJECT", "ROLE", "CREATED", "STATE"], rows)
+    terminal::table(["NAME", "PROJECT", "ROLE", "MODELS", "CALLS A DAY", "CREATED", "STATE"], rows)
 }

@@ -3,10 +3,14 @@
 mod ask;
 mod client;
 mod greeting;
+mod image;
 mod keys;
+mod models;
+mod pause;
 mod status;
 mod terminal;
 mod up;
+mod usage;
 
 use std::{
     error::Error,
@@ -61,6 +65,16 @@ enum Remote {
     Status(terminal::Format),
     /// Ask a model, and stream its answer
     Ask(ask::Arguments),
+    /// Make an image, and save it
+    Image(image::Arguments),
+    /// List the models that can answer now
+    Models(terminal::Format),
+    /// Show calls, tokens and their list price
+    Usage(usage::Arguments),
+    /// Stop sending calls to a provider or a model
+    Pause(pause::Arguments),
+    /// Lift the pauses of a provider or a model
+    Resume { target: String },
 }
 
 #[derive(Subcommand)]
@@ -95,6 +109,11 @@ async fn remote(client: &Client, command: Remote) -> Outcome {
     match command {
         Remote::Keys(command) => keys::run(client, command).await,
         Remote::Status(format) => status::run(client, format).await,
+        Remote::Image(arguments) => image::run(client, arguments).await,
+        Remote::Models(format) => models::run(client, format).await,
+        Remote::Usage(arguments) => usage::run(client, arguments).await,
+        Remote::Pause(arguments) => pause::pause(client, arguments).await,
+        Remote::Resume { target } => pause::resume(client, &target).await,
         Remote::Ask(arguments) => ask::run(client, arguments).await,
     }
 }

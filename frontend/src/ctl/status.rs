@@ -30,6 +30,8 @@ pub fn show(health: &Health) -> String {
     let table = terminal::table(["PROVIDER", "STATE", "VERSION", "CALLS", "QUOTA LEFT"], providers.iter().map(row));
     let notes = providers.iter().filter(|provider| !provider.detail.is_empty());
     let notes: String = notes.map(|provider| format!("\n{}: {}", provider.id, provider.detail)).collect();
+    let pauses = providers.iter().flat_map(|provider| &provider.pauses);
+    let notes = pauses.fold(notes, |notes, pause| format!("{notes}\n{pause}"));
     if notes.is_empty() { table } else { format!("{table}\n{notes}") }
 }
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 use capitoline_proto::{Call, Delta, Failure, Finish, FrameError, Reply, Request};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Context, Route, failure::Setback, runner::Runner};
+use super::{Context, Route, failure::Setback, ledger::Ledger, runner::Runner};
 use crate::{
     ask::{Answer, Cutter, Event, Sink},
     error::ApiError,
-    store::{Db, usage},
+    store::usage,
 };
 
 /// The runner keeps the deadline. This is for a runner that hangs, or a client that does not read.
@@ -18,7 +18,7 @@ const DEADLINE_SLACK: Duration = Duration::from_secs(1);
 pub struct Attempt<'a> {
     context: &'a Context,
     route: &'a Route,
-    db: &'a Db,
+    ledger: &'a Ledger,
     started: Instant,
     row: usage::Row,
     answer: Answer,
@@ -28,7 +28,7 @@ pub struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(context: &'a Context, route: &'a Route, db: &'a Db) -> Self {
+    pub fn new(context: &'a Context, route: &'a Route, ledger: &'a Ledger) -> Self {
         let row = usage::Row {
             at_ms: capitoline_host::now_ms(),
             request_id: context.request_id.clone(),
@@ -40,10 +40,12 @@ impl<'a> Attempt<'a> {
             outcome: "cancelled",
             duration_ms: 0,
             tokens: Default::default(),
+            usd: None,
             deliberation_id: context.deliberation_id.clone(),
+            job_id: context.job_id.clone(),
         };
         let (answer, cutter) = (Answer::default(), route.stop.cutter());
-        Self { context, route, db, started: Instant::now(), row, answer, cutter, delivered: false }
+        Self { context, route, ledger, started: Instant::now(), row, answer, cutter, delivered: false }
     }
 
     pub async fn run(&mut self, runner: &Runner, deadline: Instant, sink: Sink<'_>) -> Result<Answer, Setback> {
@@ -134,12 +136,6 @@ impl<'a> Attempt<'a> {
 impl Drop for Attempt<'_> {
     fn drop(&mut self) {
         let row = usage::Row { duration_ms: self.started.elapsed().as_millis() as i64, ..self.row.clone() };
-        self.db.note(move |db| {
-            let usage::Row {
-                request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, ..
-            } = &row;
-            tracing::info!(request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, "call");
-            usage::insert(db, &row)
-        });
+        self.ledger.record(row, &self.route.model);
     }
 }

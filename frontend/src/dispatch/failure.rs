@@ -39,7 +39,9 @@ pub fn explain(setback: &Setback, model: &Model) -> ApiError {
         Failure::Rejected(why) => {
             Code::VendorRejected.because(format!("the vendor declined this request: {}", excerpt(why, 1000)))
         }
-        Failure::Quota { resets_at, .. } => quota_spent(name, *resets_at),
+        Failure::Quota { resets_at, .. } => {
+            quota_spent(name, resets_at.map_or(60, |at| at.saturating_sub(capitoline_host::now())))
+        }
         Failure::Throttled { retry_after_s } => Code::RateLimited
             .because(format!("the vendor is limiting the rate of calls to {name}; slow down"))
             .retry_after(retry_after_s.map_or(30, u64::from)),
@@ -64,8 +66,7 @@ pub fn explain(setback: &Setback, model: &Model) -> ApiError {
     }
 }
 
-pub fn quota_spent(name: &str, resets_at: Option<i64>) -> ApiError {
-    let wait = resets_at.map_or(60, |at| at.saturating_sub(capitoline_host::now()));
+pub fn quota_spent(name: &str, wait: i64) -> ApiError {
     let message = format!("the quota for {name} is spent; try again in {}, or use another model", time::span(wait));
     Code::RateLimited.because(message).retry_after(wait.max(0).unsigned_abs())
 }

@@ -1,11 +1,15 @@
 //! The one way to a model: resolve its name, queue, call the runner, retry, and record what was used.
 
+mod allowance;
 mod attempt;
 mod catalog;
 mod failure;
+mod ledger;
+mod metrics;
 mod model;
 mod negotiate;
 mod pattern;
+mod pauses;
 mod queue;
 mod retry;
 mod runner;
@@ -13,12 +17,16 @@ mod runner;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use capitoline_config::{Config, Layout};
+use capitoline_proto::{Failure, ProviderStatus, Window};
 use tokio::time::Instant;
 
 use attempt::Attempt;
 pub use catalog::Catalog;
+use failure::Setback;
+use ledger::Ledger;
 pub use model::Model;
 pub use negotiate::Route;
+pub use pauses::Pauses;
 pub use queue::Load;
 use queue::Queue;
 use runner::Runner;
@@ -30,19 +38,22 @@ use crate::{
     store::Db,
 };
 
+const LISTING_WAIT: Duration = Duration::from_secs(5);
+
 /// On whose behalf a call is made, and how long it may wait.
 #[derive(Clone)]
 pub struct Context {
     pub request_id: String,
     pub caller: Arc<Caller>,
     pub deliberation_id: Option<String>,
+    pub job_id: Option<String>,
     /// For a slot. With none, `limits.queue_wait_s`.
     pub queue_wait: Option<Duration>,
 }
 
 impl Context {
     pub fn new(request_id: String, caller: Arc<Caller>) -> Self {
-        Self { request_id, caller, deliberation_id: None, queue_wait: None }
+        Self { request_id, caller, deliberation_id: None, job_id: None, queue_wait: None }
     }
 }
 
@@ -50,15 +61,22 @@ pub struct Dispatcher {
     config: Arc<Config>,
     runner: Runner,
     queues: HashMap<String, Queue>,
-    db: Db,
+    ledger: Ledger,
+    pub pauses: Pauses,
 }
 
 impl Dispatcher {
-    pub fn start(config: Arc<Config>, layout: &Layout, db: Db) -> Self {
+    pub async fn start(config: Arc<Config>, layout: &Layout, db: &Db) -> Result<Self, ApiError> {
         let queues = config.enabled_providers().map(|(id, provider)| {
             (id.clone(), Queue::new(provider.concurrency.get().into(), config.limits.waiting_calls))
         });
-        Self { queues: queues.collect(), runner: Runner::follow(layout.runner_socket(), config.clone()), config, db }
+        Ok(Self {
+            queues: queues.collect(),
+            runner: Runner::follow(layout.runner_socket(), config.clone()),
+            ledger: Ledger::load(config.clone(), db.clone()).await?,
+            pauses: Pauses::load(config.dispatch.clone(), db.clone()).await?,
+            config,
+        })
     }
 
     /// What is known now, without waiting.
@@ -71,6 +89,31 @@ impl Dispatcher {
         self.runner.settled(matters).await
     }
 
+    /// The catalog, for showing. It waits only in the first seconds, so that one slow CLI does not hold up a listing.
+    pub async fn listed(&self) -> Arc<Catalog> {
+        _ = tokio::time::timeout_at(self.runner.followed_since + LISTING_WAIT, self.settled(|_| true)).await;
+        self.catalog()
+    }
+
+    /// Has the runner check every provider now.
+    pub async fn recheck(&self) -> Result<Catalog, ApiError> {
+        let statuses = self.runner.check().await.map_err(|_| failure::runner_down())?;
+        Ok(Catalog::new(&self.config, Some(statuses)))
+    }
+
+    /// Those that the vendor reports, and those that are counted here.
+    pub fn windows(&self, status: &ProviderStatus) -> Vec<Window> {
+        status.windows.iter().cloned().chain(self.ledger.allowances(&status.id)).collect()
+    }
+
+    /// In Prometheus's text format.
+    pub fn metrics(&self) -> String {
+        let catalog = self.catalog();
+        let providers =
+            catalog.statuses.iter().flatten().map(|status| (status, self.load(&status.id), self.windows(status)));
+        self.ledger.metrics.render(providers)
+    }
+
     pub fn load(&self, provider: &str) -> Load {
         self.queues.get(provider).map(Queue::load).unwrap_or_default()
     }
@@ -78,13 +121,14 @@ impl Dispatcher {
     pub async fn resolve(&self, caller: &Caller, name: &str) -> Result<Arc<Model>, ApiError> {
         let catalog = self.settled(|provider| name.starts_with(provider)).await;
         let model = catalog.find(name)?;
+        caller.may_use(&[name, &model.name])?;
         catalog.admit(&model, caller)?;
         Ok(model)
     }
 
-    /// Why this caller cannot use the model now, if there is a reason.
+    /// Why a call for this caller would fail at once, if it would. The models that its key allows are another matter.
     pub fn obstacle(&self, catalog: &Catalog, model: &Model, caller: &Caller) -> Option<ApiError> {
-        catalog.admit(model, caller).and_then(|()| catalog.serving(model)).err()
+        catalog.admit(model, caller).and_then(|()| catalog.serving(model)).and_then(|()| self.pauses.admit(model)).err()
     }
 
     pub async fn call(&self, context: &Context, route: &Route, sink: Sink<'_>) -> Result<Completion, ApiError> {
@@ -94,6 +138,7 @@ impl Dispatcher {
         else {
             return Err(Code::ModelUnavailable.because(format!("{} is not enabled", model.provider)));
         };
+        self.pauses.admit(model)?;
         let patience = context.queue_wait.unwrap_or(self.config.limits.queue_wait_s.get());
         let _slot =
             queue.enter(&context.caller.project, patience).await.map_err(|refusal| refusal.explain(&model.provider))?;
@@ -101,12 +146,23 @@ impl Dispatcher {
         let mut retries = retry::Retries::new(&self.config.dispatch);
         loop {
             self.catalog().admit(model, &context.caller)?;
-            let mut attempt = Attempt::new(context, route, &self.db);
+            // Another call may have spent the quota while this one waited.
+            self.pauses.admit(model)?;
+            context.caller.spend_call()?;
+            let mut attempt = Attempt::new(context, route, &self.ledger);
             let failure = match attempt.run(&self.runner, deadline, sink).await {
-                Ok(answer) => return Ok(route.completion(answer)),
+                Ok(answer) => {
+                    self.pauses.succeeded(model);
+                    return Ok(route.completion(answer));
+                }
                 Err(failure) => failure,
             };
-            let error = failure::explain(&failure, model);
+            let error = match failure {
+                Setback::Provider(Failure::Quota { scope, resets_at }) => {
+                    self.pauses.quota_spent(model, scope, resets_at)
+                }
+                _ => failure::explain(&failure, model),
+            };
             let delivered = attempt.fail(&error);
             match retries.after(&failure, fastrand::f64()) {
                 Some(pause) if !delivered && Instant::now() + pause < deadline => tokio::time::sleep(pause).await,

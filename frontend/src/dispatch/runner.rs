@@ -8,7 +8,11 @@ use std::{
 
 use capitoline_config::Config;
 use capitoline_proto::{FrameError, ProviderStatus, Reader, Request, State, Writer};
-use tokio::{net::UnixStream, sync::watch, time::timeout};
+use tokio::{
+    net::UnixStream,
+    sync::watch,
+    time::{Instant, timeout},
+};
 
 use super::Catalog;
 
@@ -21,6 +25,7 @@ const START_WAIT: Duration = Duration::from_secs(45);
 pub struct Runner {
     socket: PathBuf,
     catalog: watch::Receiver<Arc<Catalog>>,
+    pub followed_since: Instant,
 }
 
 impl Runner {
@@ -29,7 +34,7 @@ impl Runner {
         let (sender, catalog) = watch::channel(Arc::new(Catalog::new(&config, None)));
         let publish = move |statuses| drop(sender.send_replace(Arc::new(Catalog::new(&config, statuses))));
         tokio::spawn(follow(socket.clone(), publish));
-        Self { socket, catalog }
+        Self { socket, catalog, followed_since: Instant::now() }
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {
@@ -42,6 +47,10 @@ impl Runner {
         _ = timeout(RUNNER_WAIT, catalog.wait_for(|catalog| catalog.statuses.is_some())).await;
         _ = timeout(START_WAIT, catalog.wait_for(|catalog| !catalog.statuses.iter().flatten().any(starting))).await;
         self.catalog()
+    }
+
+    pub async fn check(&self) -> Result<Vec<ProviderStatus>, FrameError> {
+        self.send(&Request::Check).await?.next().await
     }
 
     /// Dropping the reader cancels the request.

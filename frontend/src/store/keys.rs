@@ -15,8 +15,19 @@ pub struct Key {
     pub admin: bool,
     /// May use a borrowed login, as the key that `capctl up` makes may.
     pub owner: bool,
+    #[serde(flatten)]
+    pub limits: KeyLimits,
     pub created_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct KeyLimits {
+    pub expires_at: Option<Timestamp>,
+    /// Patterns for the names that it may ask; with none, any.
+    pub models: Option<Vec<String>>,
+    /// Model calls in a UTC day.
+    pub daily_limit: Option<u32>,
 }
 
 /// Oldest first, the revoked included.
@@ -28,6 +39,14 @@ pub fn all(db: &Connection) -> Result<Vec<(Hash, Key)>> {
             project: row.get("project")?,
             admin: row.get("admin")?,
             owner: row.get("owner")?,
+            limits: KeyLimits {
+                expires_at: row.get::<_, Option<i64>>("expires_at")?.map(time::from_ms),
+                // A list that cannot be read allows nothing.
+                models: row
+                    .get::<_, Option<String>>("models")?
+                    .map(|json| serde_json::from_str(&json).unwrap_or_default()),
+                daily_limit: row.get("daily_limit")?,
+            },
             created_at: time::from_ms(row.get("created_at")?),
             revoked_at: row.get::<_, Option<i64>>("revoked_at")?.map(time::from_ms),
         };
@@ -38,10 +57,22 @@ pub fn all(db: &Connection) -> Result<Vec<(Hash, Key)>> {
 
 /// False if a live key has that name.
 pub fn insert(db: &Connection, hash: &Hash, key: &Key) -> Result<bool> {
+    let expires_at = key.limits.expires_at.map(|at| at.as_millisecond());
+    let models = key.limits.models.as_ref().map(|models| serde_json::json!(models).to_string());
     let inserted = db.execute(
-        "INSERT INTO keys (name, project, hash, admin, owner, created_at) VALUES (?, ?, ?, ?, ?, ?)
-         ON CONFLICT DO NOTHING",
-        params![key.name, key.project, hash, key.admin, key.owner, key.created_at.as_millisecond()],
+        "INSERT INTO keys (name, project, hash, admin, owner, created_at, expires_at, models, daily_limit)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        params![
+            key.name,
+            key.project,
+            hash,
+            key.admin,
+            key.owner,
+            key.created_at.as_millisecond(),
+            expires_at,
+            models,
+            key.limits.daily_limit
+        ],
     )?;
     Ok(inserted > 0)
 }

@@ -2,6 +2,9 @@
 
 mod db;
 pub mod keys;
+pub mod notices;
+pub mod pauses;
+pub mod reports;
 pub mod usage;
 
 pub use db::{Db, Opened};

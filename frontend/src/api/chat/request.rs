@@ -115,7 +115,7 @@ impl ChatRequest {
         let choice = self.tool_choice.as_deref().map(RawValue::get);
         let no_tools = "tool calling is not supported; leave it out";
         let no_logprobs = "the CLIs report no probabilities; leave it out";
-        let refusals = [
+        wire::refuse([
             ("n", self.n.is_some_and(|n| n != 1), "a call gives one choice; send a request for each"),
             ("logprobs", self.logprobs == Some(true), no_logprobs),
             ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), no_logprobs),
@@ -125,8 +125,6 @@ impl ChatRequest {
             ("function_call", self.function_call.as_ref().is_some_and(|call| call.get().starts_with('{')), no_tools),
             ("functions", given(&self.functions), no_tools),
             ("tool_choice", given(&self.tool_choice) && !matches!(choice, Some("\"none\"" | "\"auto\"")), no_tools),
-        ];
-        let refused = refusals.into_iter().find(|(_, applies, _)| *applies);
-        refused.map_or(Ok(()), |(param, _, why)| Err(ApiError::field(param, why)))
+        ])
     }
 }

@@ -1,33 +1,27 @@
-//! `/v1/admin`: the same handlers for an admin's key and for `capctl` on the admin socket.
+//! `/v1/admin/keys`.
 
 use std::sync::Arc;
 
 use axum::{
-    Extension, Json, Router,
+    Extension, Json,
     extract::{Path, State, rejection::PathRejection},
     http::StatusCode,
-    routing::{delete, get},
 };
 use serde_json::{Value, json};
 
-use super::{App, body::Payload, wire};
-use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
+use super::log;
+use crate::{
+    api::{body::Payload, wire},
+    dispatch::Context,
+    error::ApiError,
+    gateway::Gateway,
+};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/v1/admin/keys", get(list_keys).post(create_key))
-        .route("/v1/admin/keys/{name}", delete(revoke_key))
-}
-
-fn log(context: &Context, act: &str, object: &str) {
-    tracing::info!(request_id = context.request_id, caller = context.caller.name, object, "admin: {act}");
-}
-
-async fn list_keys(State(gateway): State<Arc<Gateway>>) -> Result<Json<Value>, ApiError> {
+pub async fn list(State(gateway): State<Arc<Gateway>>) -> Result<Json<Value>, ApiError> {
     Ok(Json(json!({ "keys": gateway.auth.keys.list().await? })))
 }
 
-async fn create_key(
+pub async fn create(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     body: Payload,
@@ -39,7 +33,7 @@ async fn create_key(
     Ok((StatusCode::CREATED, Json(shown)))
 }
 
-async fn revoke_key(
+pub async fn revoke(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     name: Result<Path<String>, PathRejection>,

@@ -1,0 +1,32 @@
+//! `/v1/admin` and `/metrics`: the same handlers for an admin's key and for `capctl` on the admin socket.
+
+mod keys;
+mod operations;
+pub mod pauses;
+
+use axum::{
+    Router,
+    routing::{delete, get, post},
+};
+
+use super::{App, usage};
+use crate::dispatch::Context;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/metrics", get(operations::metrics))
+        .route("/v1/admin/keys", get(keys::list).post(keys::create))
+        .route("/v1/admin/keys/{name}", delete(keys::revoke))
+        .route("/v1/admin/pauses", get(pauses::list).post(pauses::impose))
+        .route("/v1/admin/pauses/{*target}", delete(pauses::lift))
+        .route("/v1/admin/usage", get(usage::report))
+        .route("/v1/admin/deliberations/{id}", get(operations::deliberation))
+        .route("/v1/admin/health-check", post(operations::check))
+        .route("/v1/admin/catalog-check", post(operations::check))
+        .route("/v1/admin/notify-test", post(operations::notify_test))
+        .route("/v1/admin/config", get(operations::config))
+}
+
+fn log(context: &Context, act: &str, object: &str) {
+    tracing::info!(request_id = context.request_id, caller = context.caller.name, object, "admin: {act}");
+}

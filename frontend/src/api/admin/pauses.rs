@@ -1,0 +1,72 @@
+//! `/v1/admin/pauses`.
+
+use std::sync::Arc;
+
+use axum::{
+    Extension, Json,
+    extract::{Path, State, rejection::PathRejection},
+    http::StatusCode,
+};
+use serde::{Deserialize, Serialize};
+
+use super::log;
+use crate::{
+    api::{body::Payload, wire},
+    dispatch::{Context, Model},
+    error::ApiError,
+    gateway::Gateway,
+    store::pauses::Pause,
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewPause {
+    /// A provider's name, or a model's.
+    pub target: String,
+    /// With none, until it is lifted.
+    pub seconds: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    pub pauses: Vec<Pause>,
+}
+
+pub async fn list(State(gateway): State<Arc<Gateway>>) -> Json<Listing> {
+    Json(Listing { pauses: gateway.dispatcher.pauses.standing() })
+}
+
+pub async fn impose(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(context): Extension<Context>,
+    body: Payload,
+) -> Result<(StatusCode, Json<Pause>), ApiError> {
+    let NewPause { target, seconds } = wire::parse(&body.bytes)?;
+    let (provider, model) = find(&gateway, &target).await?;
+    let pause = gateway.dispatcher.pauses.impose(&provider, model.as_deref(), seconds);
+    gateway.usage.settle().await;
+    log(&context, "paused", &target);
+    Ok((StatusCode::CREATED, Json(pause)))
+}
+
+/// Answers with the pauses that it lifted.
+pub async fn lift(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(context): Extension<Context>,
+    target: Result<Path<String>, PathRejection>,
+) -> Result<Json<Listing>, ApiError> {
+    let Path(target) = target?;
+    let (provider, model) = find(&gateway, &target).await?;
+    let pauses = gateway.dispatcher.pauses.lift(&provider, model.as_deref());
+    gateway.usage.settle().await;
+    log(&context, "resumed", &target);
+    Ok(Json(Listing { pauses }))
+}
+
+async fn find(gateway: &Gateway, target: &str) -> Result<(String, Option<Arc<Model>>), ApiError> {
+    if gateway.config.providers.contains_key(target) {
+        return Ok((target.into(), None));
+    }
+    let model = gateway.dispatcher.settled(|provider| target.starts_with(provider)).await.find(target)?;
+    Ok((model.provider.clone(), Some(model)))
+}

@@ -1,0 +1,40 @@
+//! A key's calls in the current UTC day.
+
+use parking_lot::Mutex;
+
+use crate::time::DAY_MS;
+
+/// The day, and the calls made in it.
+#[derive(Debug, Default)]
+pub struct Daily(Mutex<(i64, u32)>);
+
+impl Daily {
+    pub fn new(calls: u32, now_ms: i64) -> Self {
+        Self(Mutex::new((now_ms / DAY_MS, calls)))
+    }
+
+    /// Past the limit, gives the seconds until the next day.
+    pub fn spend(&self, limit: u32, now_ms: i64) -> Result<(), u64> {
+        let (day, calls) = &mut *self.0.lock();
+        if *day != now_ms / DAY_MS {
+            (*day, *calls) = (now_ms / DAY_MS, 0);
+        }
+        if *calls >= limit {
+            return Err((DAY_MS - now_ms % DAY_MS).unsigned_abs().div_ceil(1000));
+        }
+        *calls += 1;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_count_starts_anew_at_midnight() {
+        let daily = Daily::new(1, DAY_MS - 5000);
+        assert_eq!([daily.spend(2, DAY_MS - 5000), daily.spend(2, DAY_MS - 1500)], [Ok(()), Err(2)]);
+        assert_eq!(daily.spend(2, DAY_MS), Ok(()));
+    }
+}
