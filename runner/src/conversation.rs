@@ -114,6 +114,12 @@ impl Conversation {
                     self.actions.end(Err(Failure::Crashed));
                 }
             }
+            Action::Read { folder, prefix } => {
+                let file = self.process.dir().and_then(|dir| dir.read_newest(&folder, prefix));
+                // An error holds no name, which the model may have chosen.
+                let file = file.inspect_err(|error| tracing::warn!("cannot read what a call made: {error}"));
+                self.session.read(file.ok(), &mut self.actions);
+            }
             Action::Ready => return Some(Event::Ready),
             Action::Reply(reply) => return Some(Event::Reply(reply)),
             Action::Windows(windows) => return Some(Event::Windows(windows)),

@@ -20,6 +20,7 @@ const REFILL_DELAY: Duration = Duration::from_millis(2);
 const REFILL_LATEST: Duration = Duration::from_millis(250);
 
 pub async fn answer(pool: &Arc<Pool>, call: &Call, replies: &mut Replies, entry: &Entry) -> Result<Finish, Failure> {
+    pool.admit(call)?;
     tokio::spawn(refill_after(replies.first_token(), pool.urgent()));
     if let Some(mut spare) = pool.take(call).await {
         match relay(&mut spare, call, replies, entry).await {

@@ -58,6 +58,10 @@ impl Pool {
         Self { recipe: Arc::new(recipe), stock: Mutex::default() }
     }
 
+    pub fn admit(&self, call: &Call) -> Result<(), Failure> {
+        self.recipe.dialect.admit(call)
+    }
+
     pub fn urgent(self: &Arc<Self>) -> Urgent {
         self.stock.lock().urgent += 1;
         Urgent(Arc::downgrade(self))

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use crate::common::*;
 
-on_every_provider!(
-    hi_costs_one_small_request_with_no_tools,
-    a_completion_says_who_answered_and_what_it_cost,
+on_every_provider!(hi_costs_one_small_request_with_no_tools, a_completion_says_who_answered_and_what_it_cost);
+
+// Antigravity's answer comes in one piece, with no thinking and no word of an output limit.
+on_providers!([claude, codex, gemini, api]:
     words_reach_the_client_before_the_vendor_has_finished,
     thinking_arrives_apart_from_the_answer,
     an_answer_at_the_output_limit_ends_with_length,

@@ -12,18 +12,32 @@ on_every_cli!(
     a_timeout_is_a_504_and_leaves_nothing,
     a_killed_frontend_leaves_nothing,
     a_killed_runner_fails_the_stream_and_leaves_nothing,
-    a_dead_spare_costs_no_error,
 );
+
+// Antigravity has a spare only after a call.
+on_providers!([claude, codex, gemini]: a_dead_spare_costs_no_error);
 
 /// With no spares, whatever runs belongs to a call.
 fn without_spares(site: Site, provider: &str) -> Site {
     site.configure_provider(provider, json!({"spares": 0}))
 }
 
+fn mid_answer(site: Site, provider: &Provider) -> (Gateway, Events) {
+    if !provider.is_one_shot() {
+        let gateway = site.up();
+        let events = held_stream(&gateway.owner, provider.model);
+        return (gateway, events);
+    }
+    // No word will come to open the stream.
+    let gateway = site.configure(json!({"server": {"keepalive_s": 0.05}})).up();
+    let events = gateway.owner.stream(&chat(provider.model, HELD));
+    wait_until("the call to reach the vendor", || !gateway.vendor.requests().is_empty());
+    (gateway, events)
+}
+
 /// A call in mid-answer, with the processes that serve it.
 fn mid_call(provider: &Provider) -> (Gateway, Events, Vec<Process>) {
-    let gateway = without_spares(Site::with(provider), provider.name).up();
-    let events = held_stream(&gateway.owner, provider.model);
+    let (gateway, events) = mid_answer(without_spares(Site::with(provider), provider.name), provider);
     let processes = gateway.cli_processes();
     assert!(!processes.is_empty() && !gateway.call_directories().is_empty());
     (gateway, events, processes)

@@ -63,7 +63,8 @@ fn commands_and_file_names_stay_text(provider: &Provider) {
     let mention = format!("@{}", planted.display());
     for text in [&mention, "/context", "/clear", "!ls", "$HOME", "ultrathink"] {
         let turns = [("user", text), ("assistant", text), ("user", text)];
-        assert_eq!(gateway.owner.chat(&conversation(provider, &turns)).answer(), "ok");
+        let turns = if provider.is_one_shot() { &turns[..1] } else { &turns };
+        assert_eq!(gateway.owner.chat(&conversation(provider, turns)).answer(), "ok");
         let request = gateway.vendor.requests().pop().unwrap();
         assert_eq!(request.prompt.dialogue(), turns);
         assert!(!request.body.to_string().contains("planted-secret"));

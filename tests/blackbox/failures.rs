@@ -14,11 +14,13 @@ on_every_provider!(
     a_model_that_the_vendor_lacks_is_unknown,
     transient_failures_are_tried_three_times,
     a_retry_that_succeeds_is_invisible,
-    a_broken_stream_is_an_error_and_repeats_no_text,
     a_broken_plain_answer_is_never_a_200,
     a_refusal_is_an_answer,
     an_empty_answer_is_bad_output,
 );
+
+// Antigravity sends no text before its answer is whole.
+on_providers!([claude, codex, gemini, api]: a_broken_stream_is_an_error_and_repeats_no_text);
 
 // A server that cannot be reached fails its check, before any call.
 on_every_cli!(an_unreachable_vendor_is_a_502);

@@ -26,7 +26,8 @@ fn the_sdk_gets_plain_and_streamed_answers(provider: &Provider) {
 fn the_sdk_raises_on_early_and_late_failures(provider: &Provider) {
     let gateway = Site::with(provider).up();
     run(&mut sdk(&gateway, "failures", provider.model), "").output();
-    assert_eq!(gateway.vendor.requests().len(), 2);
+    // The gateway itself tries a cut answer again, if none of it has been sent.
+    assert_eq!(gateway.vendor.requests().len(), if provider.is_one_shot() { 4 } else { 2 });
 }
 
 #[test]

@@ -14,7 +14,7 @@ use std::{
 };
 
 use capitoline_config::Kind;
-use capitoline_proto::{Call, Capabilities, ModelInfo, Window};
+use capitoline_proto::{Call, Capabilities, Failure, ModelInfo, Window};
 
 pub use launch::{Binding, Launch, Site};
 pub use session::{Action, Actions, Session};
@@ -24,7 +24,7 @@ pub fn cli(kind: Kind) -> Option<&'static dyn Cli> {
         Kind::Claude => Some(&claude::Claude),
         Kind::Codex => codex::CLI,
         Kind::Gemini => gemini::CLI,
-        Kind::Antigravity => antigravity::CLI,
+        Kind::Antigravity => Some(&antigravity::Antigravity),
         Kind::Api => None,
     }
 }
@@ -116,6 +116,11 @@ pub struct Survey {
 
 /// How to talk to the copy that was surveyed.
 pub trait Dialect: Send + Sync {
+    /// Refuses a call that the CLI cannot take, before any process is spent on it.
+    fn admit(&self, _call: &Call) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// What of a call must be known when its process starts. Only a spare with an equal binding can serve it.
     fn binding(&self, _call: &Call) -> Binding {
         Binding::default()

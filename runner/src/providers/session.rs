@@ -15,6 +15,9 @@ pub trait Session: Send {
 
     fn stderr(&mut self, _line: &[u8], _out: &mut Actions) {}
 
+    /// What came of an [`Action::Read`].
+    fn read(&mut self, _file: Option<Vec<u8>>, _out: &mut Actions) {}
+
     /// The process has ended. Unless this says otherwise, that was a crash.
     fn exited(&mut self, _out: &mut Actions) {}
 }
@@ -25,6 +28,11 @@ pub enum Action {
     CloseStdin,
     /// Write a file, by its path in the call directory.
     Write(PathBuf, Vec<u8>),
+    /// Read the newest file whose name starts with `prefix`, in a folder of the call directory.
+    Read {
+        folder: PathBuf,
+        prefix: &'static str,
+    },
     /// End the process with no grace. Only for a login that never refreshes.
     Kill,
     Ready,

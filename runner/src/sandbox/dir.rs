@@ -2,8 +2,11 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
-    os::{fd::OwnedFd, unix::fs::symlink},
+    io::{self, Read, Write},
+    os::{
+        fd::OwnedFd,
+        unix::fs::{MetadataExt, symlink},
+    },
     path::{Component, Path, PathBuf},
 };
 
@@ -18,6 +21,7 @@ use crate::providers::Launch;
 
 const PREFIX: &str = "call-";
 const RANDOM: usize = 12;
+const LARGEST_READ: u64 = 32 << 20;
 
 /// Deleted on drop, if its keeper has not done so.
 pub struct CallDir(TempDir);
@@ -50,6 +54,23 @@ impl CallDir {
         let name = path.file_name().ok_or(io::ErrorKind::InvalidInput)?;
         let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_TRUNC | OFlag::O_NONBLOCK | NO_FOLLOW;
         File::from(openat(self.parent(path)?, name, flags, Mode::S_IRUSR | Mode::S_IWUSR)?).write_all(content)
+    }
+
+    /// The newest file in `folder` whose name starts with `prefix`. It must be a regular file with no other name, and
+    /// no link is followed: the runner can read much that the CLI cannot.
+    pub fn read_newest(&self, folder: &Path, prefix: &str) -> io::Result<Vec<u8>> {
+        let opened = self.parent(&folder.join(prefix))?;
+        let entries = fs::read_dir(self.path().join(folder))?.flatten();
+        let fitting = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+        let newest = fitting.max_by_key(|entry| entry.metadata().and_then(|file| file.modified()).ok());
+        let name = newest.ok_or(io::ErrorKind::NotFound)?.file_name();
+        let file = File::from(openat(opened, &*name, OFlag::O_RDONLY | OFlag::O_NONBLOCK | NO_FOLLOW, Mode::empty())?);
+        let (facts, mut content) = (file.metadata()?, Vec::new());
+        if !facts.is_file() || facts.nlink() != 1 || facts.len() > LARGEST_READ {
+            return Err(io::Error::other("it is no plain file, or is too large"));
+        }
+        file.take(facts.len()).read_to_end(&mut content)?;
+        Ok(content)
     }
 
     /// Opens the folder that holds `path`, making it if need be.
@@ -105,6 +126,27 @@ mod tests {
         assert!(!root.path().join("outside").exists());
         dir.write("a/b/c".as_ref(), b"x").unwrap();
         assert_eq!(fs::read(dir.path().join("a/b/c")).unwrap(), b"x");
+    }
+
+    #[test]
+    fn a_read_takes_only_a_plain_file_of_the_call() {
+        let root = tempfile::tempdir().unwrap();
+        let dir = CallDir::new(root.path()).unwrap();
+        let (inside, outside) = (|path| dir.path().join(path), root.path().join("outside"));
+        fs::write(&outside, "secret").unwrap();
+        symlink(root.path(), inside("folder")).unwrap();
+        symlink(&outside, inside("tmp/soft")).unwrap();
+        assert!(dir.read_newest("folder".as_ref(), "outside").is_err());
+        assert!(dir.read_newest("tmp".as_ref(), "soft").is_err());
+        fs::hard_link(&outside, inside("tmp/hard")).unwrap();
+        nix::unistd::mkfifo(&inside("tmp/pipe"), Mode::S_IRWXU).unwrap();
+        File::create(inside("tmp/huge")).unwrap().set_len(LARGEST_READ + 1).unwrap();
+        for name in ["hard", "pipe", "huge"] {
+            assert!(dir.read_newest("tmp".as_ref(), name).is_err(), "{name}");
+        }
+        fs::write(inside("tmp/file-1"), "new").unwrap();
+        File::create(inside("tmp/file-2")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        assert_eq!(dir.read_newest("tmp".as_ref(), "file").unwrap(), b"new");
     }
 
     #[test]
