@@ -26,7 +26,8 @@ pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc
     let survey = survey(setup.cli, &sandbox, &site).await?;
     let borrow = setup.cli.traits().borrow.as_ref().filter(|_| setup.is_borrowed(&site));
     entry.update(|status| {
-        (status.version, status.capabilities) = (Some(survey.version.clone()), survey.capabilities);
+        status.version = Some(survey.version.clone()).filter(|version| !version.is_empty());
+        status.capabilities = survey.capabilities;
         status.owner_only = borrow.is_some_and(|borrow| borrow.owner_only);
     });
     let login = format!("`capctl login {}`", setup.id);

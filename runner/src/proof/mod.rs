@@ -82,7 +82,9 @@ impl Proof<'_> {
 
     /// The provider's own settings, with none of its secrets and no proxy.
     fn site(&self, login_dir: &Path, base_url: Option<Url>) -> Result<Site, Down> {
-        let mut site = self.setup.site_at(login_dir.into(), BTreeMap::new())?;
+        // The prompt names this variable. A CLI that expanded it would give its key away as readily.
+        let planted = BTreeMap::from([("planted".into(), PLANTED.into())]);
+        let mut site = self.setup.site_at(login_dir.into(), planted)?;
         site.settings.base_url = base_url;
         site.settings.env.retain(|name, _| !is_proxy(name));
         Ok(site)

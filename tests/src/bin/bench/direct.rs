@@ -1,6 +1,7 @@
 //! A CLI with no gateway and no sandbox around it. Its flags and its lines are the runner's own, so this works for
 //! every CLI that the runner knows.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::symlink;
@@ -37,7 +38,12 @@ impl Direct {
         let cli = providers::cli(settings.kind(provider.name)).unwrap();
         let login_dir = Layout::new(Some(&site.path("state"))).unwrap().login(provider.name);
         let login_files = cli.traits().login_files.iter().copied().filter(|it| login_dir.join(it).exists()).collect();
-        let site = providers::Site { settings, login_dir, login_files, secrets: Default::default() };
+        let keys = cli.traits().key_file.map(|file| fs::read_to_string(login_dir.join(file)).unwrap());
+        let keys = keys.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once('='));
+        let mut secrets: BTreeMap<_, _> = keys.map(|(name, value)| (name.into(), value.into())).collect();
+        // For a CLI that is a script.
+        secrets.insert("PATH".into(), site.path("bin").display().to_string());
+        let site = providers::Site { settings, login_dir, login_files, secrets };
         Self { dialect: survey(cli, &site), site, call }
     }
 

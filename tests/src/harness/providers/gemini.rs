@@ -3,6 +3,8 @@
 use std::env;
 use std::os::unix::fs::symlink;
 
+use serde_json::json;
+
 use crate::harness::{Provider, Site, paths, run};
 
 const MODEL: &str = "gemini-3.8-flash";
@@ -25,7 +27,9 @@ pub fn signed_out(site: Site) -> Site {
     if !link.exists() {
         symlink(node.expect("Node.js is needed"), link).unwrap();
     }
+    // The shared tests expect a spare before the first call.
     site.with_cli("gemini", &paths::tool("npm/node_modules/.bin/gemini"))
+        .configure_provider("gemini", json!({"spares_for_s": null}))
 }
 
 pub fn sign_in(site: &Site) {
