@@ -15,9 +15,10 @@ on_every_provider!(
     transient_failures_are_tried_three_times,
     a_retry_that_succeeds_is_invisible,
     a_broken_plain_answer_is_never_a_200,
-    a_refusal_is_an_answer,
-    an_empty_answer_is_bad_output,
 );
+
+// Gemini CLI does not say why an answer ended: a turn with no text is a refusal, and no other is.
+on_providers!([claude, codex, antigravity, api]: a_refusal_is_an_answer, an_empty_answer_is_bad_output);
 
 // Antigravity sends no text before its answer is whole.
 on_providers!([claude, codex, gemini, api]: a_broken_stream_is_an_error_and_repeats_no_text);

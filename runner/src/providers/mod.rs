@@ -23,7 +23,7 @@ pub fn cli(kind: Kind) -> Option<&'static dyn Cli> {
     match kind {
         Kind::Claude => Some(&claude::Claude),
         Kind::Codex => codex::CLI,
-        Kind::Gemini => gemini::CLI,
+        Kind::Gemini => Some(&gemini::Gemini),
         Kind::Antigravity => Some(&antigravity::Antigravity),
         Kind::Api => None,
     }

@@ -8,7 +8,7 @@ mod settings;
 
 use std::{path::Path, sync::Arc};
 
-use capitoline_proto::Capabilities;
+use capitoline_proto::{Call, Capabilities, Failure};
 
 use super::{
     Binding, Cli, Dialect, Launch, Paste, Printed, Question, Rehearsal, Session, SignIn, Site, Step, Survey, Traits,
@@ -67,6 +67,10 @@ impl Cli for Gemini {
 }
 
 impl Dialect for Gemini {
+    fn admit(&self, call: &Call) -> Result<(), Failure> {
+        if request::is_too_long(&call.prompt) { Err(Failure::ContextLength) } else { Ok(()) }
+    }
+
     fn start(&self, site: &Site, dir: &Path, _: &Binding) -> (Launch, Box<dyn Session>) {
         let rehearsing = site.secrets.get(KEY_VARIABLE).is_some_and(|key| key == REHEARSAL_KEY);
         let tools = if rehearsing { request::Tools::Shown } else { request::Tools::Blanked };
@@ -93,4 +97,3 @@ fn key_line(key: &str) -> Result<String, String> {
     }
     Ok(format!("{KEY_VARIABLE}={key}\n"))
 }
-pub const CLI: Option<&dyn Cli> = Some(&Gemini);

@@ -32,9 +32,6 @@ impl Session for GeminiSession {
     }
 
     fn begin(&mut self, call: &Call, out: &mut Actions) {
-        if request::is_too_long(&call.prompt) {
-            return end(Err(Failure::ContextLength), out);
-        }
         self.model.clone_from(&call.model);
         self.output_limit = call.prompt.sampling.max_tokens.unwrap_or(MOST_OUTPUT).min(MOST_OUTPUT);
         let content = settings::of_call(&call.model, request::body(call, self.tools));
