@@ -31,6 +31,7 @@ macro_rules! on_every_cli {
     };
 }
 
+mod admin;
 mod antigravity;
 mod callers;
 mod capctl;
@@ -46,13 +47,16 @@ mod failures;
 mod gemini;
 mod heartbeats;
 mod limits;
+mod lockdown;
 mod models;
 mod open_mode;
+mod pauses;
 mod queue;
 mod requests;
 mod sandbox;
 mod schemas;
 mod sdk;
+mod servers;
 mod stopping;
 mod up;
 mod usage;

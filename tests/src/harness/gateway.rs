@@ -81,10 +81,16 @@ impl Gateway {
     /// The usage table, once it has at least `count` rows: they are written after the answer.
     #[track_caller]
     pub fn usage_rows(&self, count: usize) -> Vec<Value> {
+        self.wait_for_rows("usage", count)
+    }
+
+    /// `from` is a table of the usage database, with any condition.
+    #[track_caller]
+    pub fn wait_for_rows(&self, from: &str, count: usize) -> Vec<Value> {
         let path = self.path("state/frontend/usage.sqlite");
         let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).unwrap();
-        let mut query = database.prepare("SELECT * FROM usage ORDER BY rowid").unwrap();
-        wait_for("the usage rows", || {
+        let mut query = database.prepare(&format!("SELECT * FROM {from} ORDER BY rowid")).unwrap();
+        wait_for(from, || {
             let rows: Vec<_> = query.query_map([], |row| Ok(row_as_json(row))).unwrap().map(Result::unwrap).collect();
             (rows.len() >= count).then_some(rows)
         })

@@ -24,6 +24,11 @@ pub enum Act {
     Variable(String),
     /// Starts a child. Both ignore SIGTERM and never answer.
     Linger,
+    /// Prints lines of this length without end.
+    Flood {
+        stderr: bool,
+        line_bytes: usize,
+    },
     /// Prints this on stderr and exits.
     Crash(String),
 }

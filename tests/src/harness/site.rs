@@ -64,6 +64,12 @@ impl Site {
         self.configure(json!({"providers": providers}))
     }
 
+    /// Sends notifications to the stand-in.
+    pub fn notifying(self) -> Self {
+        let url_file = self.write("notify.url", &format!("{}/notify\n", self.vendor.url()));
+        self.configure(json!({"notify": {"url_file": url_file}}))
+    }
+
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.env.insert(name.into(), value.into());
         self

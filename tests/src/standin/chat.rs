@@ -35,7 +35,7 @@ async fn chat(State(stage): State<Arc<Stage>>, headers: HeaderMap, body: Bytes) 
             let frames = answer.play().flat_map(move |piece| stream::iter(chunks.frames(piece)));
             Sse::new(frames.map(|data| Ok::<_, Infallible>(Event::default().data(data)))).into_response()
         }
-        Err(rejection) => reject(rejection),
+        Err(rejection) => reject(rejection, stage.quota_reset_s.lock().unwrap_or(QUOTA_RESET_S)),
     }
 }
 
@@ -61,7 +61,7 @@ fn read_turn(message: &Value) -> Turn {
     Turn { role, text, images: images.collect(), ..Turn::default() }
 }
 
-fn reject(rejection: Rejection) -> Response {
+fn reject(rejection: Rejection, reset_s: u64) -> Response {
     let (status, code, message) = match rejection {
         Rejection::Auth => (401, "invalid_api_key", "The key is not valid."),
         Rejection::Quota => (429, "insufficient_quota", "The allowance is used up."),
@@ -72,7 +72,7 @@ fn reject(rejection: Rejection) -> Response {
         Rejection::Model => (404, "model_not_found", "There is no such model."),
         Rejection::Invalid => (400, "invalid_prompt", "The request was declined."),
     };
-    let wait = (rejection == Rejection::Quota).then(|| [("retry-after", QUOTA_RESET_S.to_string())]);
+    let wait = (rejection == Rejection::Quota).then(|| [("retry-after", reset_s.to_string())]);
     (StatusCode::from_u16(status).unwrap(), wait, Json(json!({"error": {"code": code, "message": message}})))
         .into_response()
 }

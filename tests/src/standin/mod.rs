@@ -72,6 +72,11 @@ impl StandIn {
         *self.stage.listing.lock() = Some(ids.iter().map(|&id| id.into()).collect());
     }
 
+    /// When that server's spent quota says that it will reset.
+    pub fn reset_quota_in(&self, seconds: u64) {
+        *self.stage.quota_reset_s.lock() = Some(seconds);
+    }
+
     /// The texts posted to `/notify` so far.
     pub fn notifications(&self) -> Vec<String> {
         self.stage.notifications.lock().clone()

@@ -26,8 +26,18 @@ fn perform(act: Act) -> io::Result<()> {
         Act::Listen => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map(drop),
         Act::Signal(pid) => Ok(kill(Pid::from_raw(pid), None)?),
         Act::Variable(name) => env::var_os(name).map(drop).ok_or(io::ErrorKind::NotFound.into()),
+        Act::Flood { stderr: true, line_bytes } => flood(io::stderr(), line_bytes),
+        Act::Flood { stderr: false, line_bytes } => flood(io::stdout(), line_bytes),
         Act::Linger => linger(),
         Act::Crash(last_words) => panic!("{last_words}"),
+    }
+}
+
+fn flood(mut output: impl io::Write, line_bytes: usize) -> io::Result<()> {
+    let block: Vec<u8> =
+        (1..=1 << 16).map(|at: usize| if at.is_multiple_of(line_bytes) { b'\n' } else { 0xff }).collect();
+    loop {
+        output.write_all(&block)?;
     }
 }
 
