@@ -47,6 +47,10 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     if let Some(paste) = paste {
         save(&paste, &site.login_dir)?;
     }
+    // An interactive CLI exits well whether or not anyone signed in.
+    if !setup.login_files().iter().any(|file| file.exists()) {
+        return Err(Fault(format!("the sign-in left no login in {}", site.login_dir.display())));
+    }
     eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display());
     Ok(())
 }

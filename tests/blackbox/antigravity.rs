@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use base64::prelude::*;
 use capitoline_tests::harness::providers::antigravity::{PROVIDER, TOKEN_FILE, sign_in, signed_out};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::common::{Gateway, HELD, Site, chat, merged, paths, wait_for, wait_until};
+use crate::common::{Gateway, HELD, Reply, Site, chat, merged, paths, wait_for, wait_until};
 
 fn site() -> Site {
     Site::with(&PROVIDER)
@@ -52,8 +53,9 @@ fn a_model_is_listed_once_and_its_effort_picks_the_id() {
 fn the_quota_report_shows_as_windows_and_spends_no_call() {
     let gateway = site().up();
     let status = gateway.wait_for_provider(PROVIDER.name, "state", "ok");
-    assert_eq!(status["windows"].as_array().unwrap().len(), 4, "{status}");
-    assert_eq!((&status["windows"][1]["name"], &status["windows"][1]["used"]), (&json!("gemini-5h"), &json!(0.25)));
+    let names: Vec<_> = status["windows"].as_array().unwrap().iter().map(|window| &window["name"]).collect();
+    assert_eq!(names, ["gemini-weekly", "gemini-5h", "3p-weekly", "3p-5h", "images_5h", "images_weekly"]);
+    assert_eq!(status["windows"][1]["used"], 0.25);
     assert!(gateway.vendor.requests().is_empty());
 }
 
@@ -186,4 +188,44 @@ fn a_spare_is_kept_for_the_latest_kind_of_call_and_may_die() {
     wait_until("the spare to have served", || !first.is_alive());
     spare().signal(Signal::SIGKILL);
     assert_eq!(gateway.owner.chat(&request).answer(), "{}");
+}
+
+fn draw(gateway: &Gateway, prompt: &str) -> Reply {
+    gateway.owner.begin("/v1/images/generations", &json!({"model": "antigravity-image", "prompt": prompt})).into()
+}
+
+#[test]
+fn an_image_is_the_file_that_the_call_made() {
+    let gateway = site().up();
+    let reply = draw(&gateway, "a lighthouse").ok();
+    let bytes = BASE64_STANDARD.decode(reply["data"][0]["b64_json"].as_str().unwrap()).unwrap();
+    let picture = image::load_from_memory(&bytes).unwrap();
+    assert_eq!((picture.width(), picture.height(), &reply["capitoline"]["mime"]), (64, 36, &json!("image/jpeg")));
+    assert_eq!(last_model(&gateway), "gemini-3.8-flash-low");
+    assert!(gateway.vendor.only_request().prompt.mentions(&capitoline_proto::fence("description", "a lighthouse")));
+}
+
+#[test]
+fn an_image_call_returns_no_other_file_and_none_of_the_models_text() {
+    let gateway = site().up();
+    for prompt in ["[[say:link]]", "[[say:placeholder]]", "[[say:See ~/.gemini/elsewhere.jpg]]"] {
+        let message = draw(&gateway, prompt).assert_error(502, "bad_output");
+        assert!(message.contains("no image") && !message.contains("elsewhere"), "{message}");
+    }
+    assert!(draw(&gateway, "[[call:search_web]]").assert_error(502, "bad_output").contains("a tool"));
+}
+
+#[test]
+fn the_models_word_for_a_spent_image_quota_sets_no_reset_and_spares_text() {
+    let gateway = site().up();
+    let reply = draw(&gateway, "[[say:429 RESOURCE_EXHAUSTED: quota reached. Resets in 900h0m0s.]]");
+    reply.assert_error(429, "rate_limited");
+    assert!(reply.header("retry-after").parse::<u64>().unwrap() <= 120, "{reply:#?}");
+    assert_eq!(gateway.owner.chat(&ask("hi")).answer(), "ok");
+}
+
+#[test]
+fn a_sign_in_that_leaves_no_login_says_so() {
+    let site = Site::bare().with_cli(PROVIDER.name, "/bin/true".as_ref());
+    site.capctl(&["login", PROVIDER.name]).assert_complains(&["left no login"]);
 }

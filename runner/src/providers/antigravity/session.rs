@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use capitoline_proto::{Call, Delta, Failure, Finish, Reply, Tokens};
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
@@ -146,7 +145,7 @@ impl AgySession {
 }
 
 fn classify(text: &str) -> Option<Failure> {
-    failure::classify(text, Timestamp::now().as_second())
+    failure::classify(text, capitoline_host::now())
 }
 
 /// agy counts thinking within the output, and cache reads apart from the input.
