@@ -39,7 +39,7 @@ impl Backend {
         }
     }
 
-    /// If so, a call to it while it is down is worth a check first.
+    /// If so, its checks need not back off while it is down, and a server that has just started serves at once.
     pub fn is_quick_to_check(&self) -> bool {
         matches!(self, Self::Api(_))
     }

@@ -54,6 +54,10 @@ impl Health {
             };
     }
 
+    pub fn check_soon(&mut self, now: Instant) {
+        self.next_check = self.next_check.min(now + SOON);
+    }
+
     /// One refusal may be a token caught in mid-refresh, and the frontend tries again. Two are a lost login. A CLI's
     /// own status command cannot say otherwise: it passes for a dead token.
     pub fn login_is_refused(&self) -> bool {
@@ -78,7 +82,7 @@ impl Health {
             Err(Failure::SignedOut) => self.refusals = self.refusals.saturating_add(1),
             // The vendor says none of these to a stranger.
             Ok(_) | Err(Failure::Quota { .. } | Failure::ContextLength) => self.refusals = 0,
-            Err(Failure::Crashed) => self.next_check = self.next_check.min(now + SOON),
+            Err(Failure::Crashed) => self.check_soon(now),
             Err(_) => {}
         }
     }

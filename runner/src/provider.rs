@@ -91,8 +91,7 @@ impl Provider {
     async fn serve(&self, call: &Call, replies: &mut Replies) -> Result<Finish, Failure> {
         let _slot = self.slots.acquire().await;
         // A binary that has changed serves no one until it has been checked.
-        let is_down = self.known.lock().serving.is_err();
-        self.refresh(is_down && self.backend.is_quick_to_check()).await;
+        self.refresh(false).await;
         let engine = self.known.lock().serving.as_ref().map_err(|down| Failure::Unavailable(down.state))?.0.clone();
         self.entry.read(|status| validate(call, &self.settings, status, &self.limits))?;
         if !self.known.lock().health.admit(Instant::now()) {
@@ -123,7 +122,11 @@ impl Provider {
         if (&program, &login) != (&known.program, &known.login) {
             known.health.login_changed();
         }
-        known.health.checked(serving.as_ref().map_or_else(|down| down.state, |_| State::Ok), Instant::now());
+        let state = serving.as_ref().map_or_else(|down| down.state, |_| State::Ok);
+        known.health.checked(state, Instant::now());
+        if state == State::Failing && self.backend.is_quick_to_check() {
+            known.health.check_soon(Instant::now());
+        }
         (known.program, known.login, known.serving) = (program, login, serving);
         self.publish(&known);
     }
