@@ -29,6 +29,15 @@ python_tools() {
     "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
 }
 
+# The conformance suite needs a newer Node than the CLIs do, so it gets its own, under a prefix that they never see.
+mcp_clients() {
+    need npm "Node.js 20 or later"
+    set -- "node-linux-$(node -p process.arch)@22.24.0" "$@"
+    [ "$(cat "$tools/mcp/installed" 2>/dev/null)" = "$*" ] && return
+    npm install --prefix "$tools/mcp" --save-exact --ignore-scripts --no-audit --no-fund --loglevel error "$@"
+    echo "$*" >"$tools/mcp/installed"
+}
+
 install_clis() {
     npm_tool @anthropic-ai/claude-code 2.1.358 claude
     npm_tool @openai/codex 0.177.4 codex
@@ -36,5 +45,6 @@ install_clis() {
 }
 
 install_clients() {
-    python_tools openai==3.77.0
+    python_tools openai==3.77.0 mcp==2.4.1
+    mcp_clients @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
 }

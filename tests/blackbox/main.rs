@@ -48,6 +48,8 @@ mod gemini;
 mod heartbeats;
 mod limits;
 mod lockdown;
+mod mcp;
+mod mcp_clients;
 mod models;
 mod open_mode;
 mod pauses;

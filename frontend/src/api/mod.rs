@@ -7,6 +7,7 @@ mod door;
 mod errors;
 pub mod health;
 mod images;
+mod mcp;
 mod models;
 mod respond;
 mod usage;
@@ -44,6 +45,7 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
     let app = App { bodies: body::Budget::new(&gateway.config.limits), gateway };
     Router::new()
         .route("/health", get(health::report))
+        .route("/mcp", post(mcp::serve))
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::one))
         .route("/v1/chat/completions", post(chat::complete))

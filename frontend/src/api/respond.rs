@@ -49,7 +49,7 @@ pub async fn json<T: Serialize>(
 }
 
 /// Asks nginx to pass each piece on as it comes.
-const UNBUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
+pub const UNBUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
 
 /// The end of a body whose status has gone out. An error is not JSON on purpose: SDKs take an error object under a
 /// 200 for success, but raise on this, and do not repeat the call.

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 pub use caller::Caller;
 pub use keys::{Keys, NewKey};
+pub use open::has_foreign_origin;
 pub use tokens::Tokens;
 
 use crate::{

@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use axum::{Extension, extract::State, response::Response};
 
+pub use response::usage;
+
 use super::{body::Payload, respond, wire};
 use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
 
