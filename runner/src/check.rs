@@ -23,7 +23,7 @@ pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc
     require_landlock().map_err(Down::failing)?;
     let site = setup.site()?;
     let sandbox = setup.sandbox(&installation, &site);
-    let survey = survey(setup.cli, &sandbox, &site).await?;
+    let survey = setup.renewal.apart(survey(setup.cli, &sandbox, &site)).await?;
     let borrow = setup.cli.traits().borrow.as_ref().filter(|_| setup.is_borrowed(&site));
     entry.update(|status| {
         status.version = Some(survey.version.clone()).filter(|version| !version.is_empty());
@@ -46,7 +46,7 @@ pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc
             if borrow.owner_only { ", which shows the model your email address and so serves only you" } else { "" };
         format!("borrowing your login in ~/{}{limit}; {login} gives the gateway its own", borrow.dir)
     });
-    Ok((Arc::new(Pool::new(Recipe { sandbox, site, dialect })), note))
+    Ok((Arc::new(Pool::new(Recipe { sandbox, site, dialect }, setup.renewal.clone())), note))
 }
 
 async fn survey(cli: &dyn Cli, sandbox: &Sandbox, site: &Site) -> Result<Survey, Down> {

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use capitoline_proto::{Call, Failure, Finish, Reply};
 use futures_util::FutureExt;
+use tokio::time::Instant;
 
 use crate::{
     board::Entry,
@@ -22,6 +23,14 @@ const REFILL_LATEST: Duration = Duration::from_millis(250);
 pub async fn answer(pool: &Arc<Pool>, call: &Call, replies: &mut Replies, entry: &Entry) -> Result<Finish, Failure> {
     pool.admit(call)?;
     tokio::spawn(refill_after(replies.first_token(), pool.urgent()));
+    let began = Instant::now();
+    match attempt(pool, call, replies, entry).await {
+        Err(Failure::SignedOut) if pool.renew(began).await => attempt(pool, call, replies, entry).await,
+        result => result,
+    }
+}
+
+async fn attempt(pool: &Pool, call: &Call, replies: &mut Replies, entry: &Entry) -> Result<Finish, Failure> {
     if let Some(mut spare) = pool.take(call).await {
         match relay(&mut spare, call, replies, entry).await {
             Err(Failure::Crashed) if !spare.responded() => tracing::info!("a spare had died; starting cold"),

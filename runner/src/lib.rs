@@ -17,6 +17,7 @@ mod proof;
 mod provider;
 pub mod providers;
 mod remote;
+mod renewal;
 mod replies;
 mod sandbox;
 mod server;

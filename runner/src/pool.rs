@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::{
     conversation::Conversation,
     providers::{Binding, Dialect, Site},
+    renewal::Renewal,
     sandbox::Sandbox,
 };
 
@@ -32,6 +33,7 @@ impl Recipe {
 
 pub struct Pool {
     recipe: Arc<Recipe>,
+    renewal: Renewal,
     stock: Mutex<Stock>,
 }
 
@@ -54,8 +56,8 @@ enum Spare {
 pub struct Urgent(Weak<Pool>);
 
 impl Pool {
-    pub fn new(recipe: Recipe) -> Self {
-        Self { recipe: Arc::new(recipe), stock: Mutex::default() }
+    pub fn new(recipe: Recipe, renewal: Renewal) -> Self {
+        Self { recipe: Arc::new(recipe), renewal, stock: Mutex::default() }
     }
 
     pub fn admit(&self, call: &Call) -> Result<(), Failure> {
@@ -88,6 +90,12 @@ impl Pool {
 
     pub async fn cold(&self, call: &Call) -> Result<Conversation, Failure> {
         self.recipe.start(&self.recipe.dialect.binding(call)).await
+    }
+
+    /// Whether the login has been renewed since a call began whose token was refused.
+    pub async fn renew(&self, since: Instant) -> bool {
+        let Recipe { sandbox, site, dialect } = &*self.recipe;
+        self.renewal.renew(sandbox, site, &**dialect, since).await
     }
 
     /// Lets go of every spare, such as when they hold a login that has changed.

@@ -20,6 +20,7 @@ use crate::{
     health::Down,
     installation::{self, Installation},
     providers::{Cli, Launch, Site},
+    renewal::Renewal,
     sandbox::Sandbox,
 };
 
@@ -27,6 +28,7 @@ pub struct Setup {
     pub id: String,
     pub settings: Provider,
     pub cli: &'static dyn Cli,
+    pub renewal: Renewal,
     own_login: PathBuf,
     /// The user's own login directory, if it may stand in for an empty one of the gateway's.
     borrowable: Option<PathBuf>,
@@ -44,6 +46,7 @@ impl Setup {
             id: id.into(),
             settings: settings.clone(),
             cli,
+            renewal: Renewal::default(),
             own_login: settings.login_dir.as_ref().map_or_else(|| host.layout.login(id), HostPath::absolute),
             borrowable: borrow.and_then(|borrow| Some(std::env::home_dir()?.join(borrow.dir))),
             sandbox_root: host.layout.sandboxes(&host.config),

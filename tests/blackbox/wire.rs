@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::common::{Daemon, PATIENCE, PROVIDER_ID, Site, assert_serves, site, wait_for};
 
-fn call(provider: &str, model: &str) -> Vec<u8> {
-    let call = Call {
+pub fn hi(provider: &str, model: &str) -> Call {
+    Call {
         for_owner: false,
         request_id: "wire".into(),
         provider: provider.into(),
@@ -18,7 +18,14 @@ fn call(provider: &str, model: &str) -> Vec<u8> {
         effort: None,
         timeout_ms: 60_000,
         prompt: Prompt::of("hi").into(),
-    };
+    }
+}
+
+fn call(provider: &str, model: &str) -> Vec<u8> {
+    encode(hi(provider, model))
+}
+
+pub fn encode(call: Call) -> Vec<u8> {
     let mut bytes = Vec::new();
     Writer::request(&mut bytes, &Request::Call(call.into())).now_or_never().unwrap().unwrap();
     bytes
@@ -29,7 +36,7 @@ fn valid_call() -> Vec<u8> {
 }
 
 /// Sends bytes, keeps its own side open, and returns the replies once the runner hangs up.
-fn exchange(site: &Site, bytes: &[u8]) -> Vec<Reply> {
+pub fn exchange(site: &Site, bytes: &[u8]) -> Vec<Reply> {
     let mut socket = wait_for("the runner's socket", || UnixStream::connect(site.path("state/run/runner.sock")).ok());
     socket.set_read_timeout(Some(PATIENCE)).unwrap();
     let mut received = Vec::new();
@@ -41,7 +48,7 @@ fn exchange(site: &Site, bytes: &[u8]) -> Vec<Reply> {
 }
 
 #[track_caller]
-fn assert_refused(replies: &[Reply]) {
+pub fn assert_refused(replies: &[Reply]) {
     assert!(matches!(replies, [] | [Reply::End(Err(Failure::Invalid(_) | Failure::UnknownModel))]), "{replies:?}");
 }
 

@@ -22,7 +22,7 @@ pub use session::{Action, Actions, Session};
 pub fn cli(kind: Kind) -> Option<&'static dyn Cli> {
     match kind {
         Kind::Claude => Some(&claude::Claude),
-        Kind::Codex => codex::CLI,
+        Kind::Codex => Some(&codex::Codex),
         Kind::Gemini => Some(&gemini::Gemini),
         Kind::Antigravity => Some(&antigravity::Antigravity),
         Kind::Api => None,
@@ -128,6 +128,11 @@ pub trait Dialect: Send + Sync {
 
     /// A process for one call, in the empty directory `dir`.
     fn start(&self, site: &Site, dir: &Path, binding: &Binding) -> (Launch, Box<dyn Session>);
+
+    /// A run that refreshes the login, for a CLI whose calls must not do so themselves. It follows a refused token.
+    fn renewal(&self, _site: &Site, _dir: &Path) -> Option<Question> {
+        None
+    }
 }
 
 /// What the lockdown proof needs to know of a CLI.

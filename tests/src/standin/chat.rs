@@ -61,7 +61,7 @@ fn read_turn(message: &Value) -> Turn {
     Turn { role, text, images: images.collect(), ..Turn::default() }
 }
 
-fn reject(rejection: Rejection, reset_s: u64) -> Response {
+pub fn reject(rejection: Rejection, reset_s: u64) -> Response {
     let (status, code, message) = match rejection {
         Rejection::Auth => (401, "invalid_api_key", "The key is not valid."),
         Rejection::Quota => (429, "insufficient_quota", "The allowance is used up."),

@@ -5,7 +5,7 @@
 mod answer;
 mod anthropic;
 mod chat;
-mod codex;
+pub mod codex;
 mod google;
 mod json;
 mod prompt;

@@ -1,3 +1,0 @@
-pub fn routes() -> axum::Router<std::sync::Arc<super::Stage>> {
-    axum::Router::new()
-}
