@@ -187,6 +187,23 @@ providers:
           images_5h: { calls: 12, window_s: 18000 }
           images_weekly: { calls: 58, window_s: 604800 }
 
+# Each council is a model name. A seat takes the first model of its chain that can answer; * is the highest version.
+council:
+  capitoline: &panel
+    seats:
+      - { family: anthropic, chain: [claude-fable, claude-opus, claude-sonnet] }
+      - { family: openai, chain: [codex-gpt-*-astra, codex-gpt-*-sol, codex-gpt-*-luna] }
+      - family: google
+        chain: [antigravity-gemini-argon, antigravity-gemini-pro, antigravity-gemini-flash, gemini-*-flash]
+      - { family: open-weights, chain: [antigravity-gpt-oss] }
+    judge:
+      chain: [claude-opus, antigravity-claude-opus, codex-gpt-*-sol, codex-gpt-*-terra, claude-sonnet]
+    chores:
+      chain: [claude-haiku]
+  capitoline-fast:
+    <<: *panel
+    ranking: false
+
 # List prices in US dollars per million tokens, by the vendor's id. The longest pattern that matches counts.
 prices:
   date: "2026-10-04"

@@ -3,7 +3,7 @@
 use capitoline_proto::MAX_FRAME;
 use strum::VariantNames;
 
-use crate::{Config, Kind, Provider, yaml::Problem};
+use crate::{Config, Council, Kind, Provider, Seat, yaml::Problem};
 
 fn require(holds: bool, keys: &[&str], message: impl Into<String>) -> Result<(), Problem> {
     if holds {
@@ -29,7 +29,40 @@ pub fn across_fields(config: Config) -> Result<Config, Problem> {
     for (id, settings) in &config.providers {
         provider(id, settings)?;
     }
+    for (name, settings) in config.council.iter().filter(|(_, settings)| settings.enabled) {
+        council(name, settings, &config)?;
+    }
     Ok(config)
+}
+
+fn is_plain(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && name.starts_with(char::is_alphanumeric)
+}
+
+fn council(name: &str, council: &Council, config: &Config) -> Result<(), Problem> {
+    let key = |key| ["council", name, key];
+    require(
+        is_plain(name),
+        &["council", name],
+        "a council's name holds only letters, digits, dots, dashes and underscores",
+    )?;
+    let taken = config.providers.keys().any(|id| name.starts_with(&format!("{id}-")));
+    require(!taken, &["council", name], "a name that starts with a provider's is a model's; try `capitoline-`")?;
+    let (seats, most) = (&council.seats, Council::MOST_SEATS);
+    require((2..=most).contains(&seats.len()), &key("seats"), format!("a council has from 2 to {most} seats"))?;
+    for (at, Seat { family, chain, .. }) in seats.iter().enumerate() {
+        let twice = seats[..at].iter().any(|other| other.family == *family);
+        require(!twice, &key("seats"), format!("two seats are called `{family}`; give each its own family"))?;
+        require(!chain.is_empty(), &key("seats"), format!("the seat `{family}` has an empty chain"))?;
+    }
+    require(!council.judge.chain.is_empty(), &key("judge"), "it needs a chain, such as { chain: [claude-opus] }")?;
+    let quorate = (2..=seats.len()).contains(&council.min_members);
+    require(quorate, &key("min_members"), "expected from 2 to the number of seats")?;
+    let blank = council.chores.starts_with.iter().any(String::is_empty);
+    require(!blank, &key("chores"), "an empty text would make every message a chore; for none, write starts_with: []")?;
+    council.names().try_for_each(|model| {
+        require(!config.council.contains_key(model), &["council", name], format!("`{model}` is a council, not a model"))
+    })
 }
 
 fn provider(id: &str, provider: &Provider) -> Result<(), Problem> {
@@ -46,7 +79,7 @@ fn provider(id: &str, provider: &Provider) -> Result<(), Problem> {
         "a CLI's provider bears the CLI's name, and any other is `kind: api`",
     )?;
     require(
-        id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && id.starts_with(char::is_alphanumeric),
+        is_plain(id),
         &["providers", id],
         "a provider's name holds only letters, digits, dots, dashes and underscores",
     )?;

@@ -1,6 +1,7 @@
 //! Capitoline's configuration: the embedded default plus the owner's overlay, read strictly into types.
 
 mod check;
+mod council;
 mod layout;
 mod load;
 mod prices;
@@ -12,6 +13,7 @@ use std::{collections::BTreeMap, net::IpAddr, num::NonZeroU32};
 
 use serde::{Deserialize, Serialize};
 
+pub use council::{Chores, Council, Judge, Seat};
 pub use layout::Layout;
 pub use load::{ConfigError, Source};
 pub use prices::{Prices, Rate};
@@ -29,12 +31,18 @@ pub struct Config {
     pub usage: Database,
     #[serde(default)]
     pub providers: BTreeMap<String, Provider>,
+    #[serde(default)]
+    pub council: BTreeMap<String, Council>,
     pub prices: Prices,
 }
 
 impl Config {
     pub fn enabled_providers(&self) -> impl Iterator<Item = (&String, &Provider)> {
         self.providers.iter().filter(|(_, provider)| provider.enabled)
+    }
+
+    pub fn enabled_council(&self, name: &str) -> Option<&Council> {
+        self.council.get(name).filter(|council| council.enabled)
     }
 }
 

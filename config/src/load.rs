@@ -11,7 +11,7 @@ const DEFAULT: &str = include_str!("../capitoline.yaml");
 
 /// The sections that a file in `CAPITOLINE_CONFIG` replaces whole. The others keep their defaults, so that such a
 /// file still loads when a release adds a setting.
-const TABLES: [&str; 1] = ["providers"];
+const TABLES: [&str; 2] = ["providers", "council"];
 
 /// A configuration file's name and text.
 pub struct Source {
@@ -150,6 +150,24 @@ mod tests {
             ("server: { port: '9' }", "remove the quotes"),
         ] {
             assert!(load(overlay).unwrap_err().contains(cause), "{overlay}");
+        }
+    }
+
+    #[test]
+    fn a_council_that_could_never_sit_is_refused() {
+        let seat = "{ family: a, chain: [claude-opus] }";
+        for (council, cause) in [
+            (format!("capitoline: {{ seats: [{seat}] }}"), "capitoline.seats: a council has from 2"),
+            (format!("capitoline: {{ seats: [{seat}, {seat}] }}"), "two seats are called `a`"),
+            (format!("capitoline: {{ seats: [{seat}, {{ family: b, chain: [] }}] }}"), "`b` has an empty chain"),
+            (format!("mine: {{ seats: [{seat}, {{ family: b, chain: [x] }}] }}"), "mine.judge: it needs a chain"),
+            ("capitoline: { min_members: 5 }".into(), "min_members: expected from 2"),
+            ("capitoline: { judge: { chain: [capitoline-fast] } }".into(), "`capitoline-fast` is a council"),
+            ("capitoline: { chores: { starts_with: [''] } }".into(), "every message"),
+            ("claude-panel: {}".into(), "a provider's"),
+        ] {
+            let error = load(&format!("council:\n  {council}")).unwrap_err();
+            assert!(error.starts_with("o.yaml, line 2") && error.contains(cause), "{error}");
         }
     }
 

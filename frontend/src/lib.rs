@@ -1,13 +1,15 @@
 //! The frontend: the daemon that strangers talk to, which holds no vendor's secret, and `capctl`.
 //!
 //! A request passes down the modules in this order, and imports run the same way:
-//! `http` → `api` → `gateway` → `dispatch` → `auth` → `store`, all speaking the types of `ask` and `error`.
+//! `http` → `api` → `gateway` → `deliberate` → `dispatch` → `auth` → `store`, all speaking the types of `ask` and
+//! `error`.
 
 mod api;
 mod ask;
 mod auth;
 pub mod ctl;
 pub mod daemon;
+mod deliberate;
 mod dispatch;
 mod drawing;
 mod error;

@@ -1,10 +1,12 @@
 //! The names that a caller may ask, and whether each can answer now.
 
+use capitoline_config::Council;
 use capitoline_proto::{Capabilities, Effort};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     auth::Caller,
+    deliberate::Quorum,
     dispatch::{Catalog, Model},
     error::ApiError,
     gateway::Gateway,
@@ -25,14 +27,22 @@ pub struct Entry {
 pub enum Kind {
     Text,
     Image,
+    Council,
 }
 
 pub fn of(gateway: &Gateway, catalog: &Catalog, caller: &Caller) -> Vec<Entry> {
     let models = catalog.models().map(|model| describe(gateway, catalog, caller, model));
-    models.filter(|entry| caller.may_use(&[&entry.name]).is_ok()).collect()
+    let councils = gateway.config.council.iter().filter(|(_, settings)| settings.enabled);
+    let councils = councils.map(|(name, settings)| describe_council(gateway, caller, name, settings));
+    models.chain(councils).filter(|entry| caller.may_use(&[&entry.name]).is_ok()).collect()
 }
 
 pub async fn find(gateway: &Gateway, caller: &Caller, name: &str) -> Result<Entry, ApiError> {
+    if let Some(settings) = gateway.config.enabled_council(name) {
+        caller.may_use(&[name])?;
+        Quorum::settle(&gateway.dispatcher, settings).await;
+        return Ok(describe_council(gateway, caller, name, settings));
+    }
     let model = gateway.dispatcher.resolve(caller, name).await?;
     Ok(describe(gateway, &gateway.dispatcher.catalog(), caller, &model))
 }
@@ -46,4 +56,11 @@ fn describe(gateway: &Gateway, catalog: &Catalog, caller: &Caller, model: &Model
         capabilities: Capabilities { draws: model.image, ..model.capabilities },
         obstacle: gateway.dispatcher.obstacle(catalog, model, caller),
     }
+}
+
+fn describe_council(gateway: &Gateway, caller: &Caller, name: &str, settings: &Council) -> Entry {
+    let Quorum { capabilities, obstacle } = Quorum::now(&gateway.dispatcher, settings, caller);
+    // An effort chooses between its two shapes.
+    let efforts = if settings.ranking { vec![Effort::Low, Effort::Medium] } else { Vec::new() };
+    Entry { name: name.into(), provider: Quorum::PROVIDER.into(), kind: Kind::Council, efforts, capabilities, obstacle }
 }

@@ -3,10 +3,13 @@
 use capitoline_proto::{Delta, Effort, Finish, Tokens, ToolCall};
 use tokio::sync::mpsc;
 
+use super::council::{Progress, Record};
+
 /// What happens before a call ends.
 #[derive(Debug, Clone)]
 pub enum Event {
     Delta(Delta),
+    Progress(Progress),
 }
 
 /// Where events go as they happen. With none, nothing reaches the client early, so a call can be repeated.
@@ -69,4 +72,5 @@ pub struct Completion {
     pub provider: String,
     pub effort: Option<Effort>,
     pub ignored: Vec<String>,
+    pub council: Option<Box<Record>>,
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod conversation;
+pub mod council;
 pub mod image;
 mod schema;
 mod stop;

@@ -5,10 +5,12 @@ use std::io::{self, IsTerminal, Write};
 use capitoline_host::Context;
 use futures_util::StreamExt;
 use reqwest::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use sse_stream::SseStream;
 
-use super::{Client, Outcome, client::complaint, terminal};
+use super::{Client, Outcome, client::complaint, council, terminal};
+use crate::ask::council::Record;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,6 +35,9 @@ pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
     let mut screen = Screen::default();
     let shown = screen.follow(response).await;
     screen.end_line()?;
+    if let Some(record) = &screen.council {
+        writeln!(io::stderr(), "\n{}", council::report(record))?;
+    }
     shown
 }
 
@@ -50,9 +55,11 @@ pub fn prompt(words: &[String]) -> Outcome<String> {
     Ok(pieces.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("\n\n"))
 }
 
+/// The answer goes to stdout, and what is said of a council to stderr.
 #[derive(Default)]
 struct Screen {
     mid_line: bool,
+    council: Option<Record>,
 }
 
 impl Screen {
@@ -65,6 +72,11 @@ impl Screen {
                 return Err(complaint(&chunk).into());
             }
             let choice = &chunk["choices"][0];
+            self.council = Option::deserialize(&chunk["capitoline"]["council"])?;
+            if chunk["capitoline"]["stage"].is_string() {
+                let line = choice["delta"]["reasoning_content"].as_str().unwrap_or_default();
+                writeln!(io::stderr(), "· {}", terminal::inert(line.trim_end()))?;
+            }
             for field in ["content", "refusal"] {
                 self.write(choice["delta"][field].as_str().unwrap_or_default())?;
             }

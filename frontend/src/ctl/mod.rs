@@ -2,9 +2,11 @@
 
 mod ask;
 mod client;
+mod council;
 mod greeting;
 mod image;
 mod keys;
+mod measure;
 mod models;
 mod pause;
 mod status;
@@ -63,8 +65,10 @@ enum Remote {
     Keys(keys::Command),
     /// Show each provider's state and remaining quota
     Status(terminal::Format),
-    /// Ask a model, and stream its answer
+    /// Ask a model or a council, and stream its answer
     Ask(ask::Arguments),
+    /// Score councils and models on a file of questions with known answers
+    Measure(measure::Arguments),
     /// Make an image, and save it
     Image(image::Arguments),
     /// List the models that can answer now
@@ -115,6 +119,7 @@ async fn remote(client: &Client, command: Remote) -> Outcome {
         Remote::Pause(arguments) => pause::pause(client, arguments).await,
         Remote::Resume { target } => pause::resume(client, &target).await,
         Remote::Ask(arguments) => ask::run(client, arguments).await,
+        Remote::Measure(arguments) => measure::run(client, arguments).await,
     }
 }
 

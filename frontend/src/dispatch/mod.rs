@@ -2,6 +2,7 @@
 
 mod allowance;
 mod attempt;
+mod bill;
 mod catalog;
 mod failure;
 mod ledger;
@@ -21,6 +22,7 @@ use capitoline_proto::{Failure, ProviderStatus, Window};
 use tokio::time::Instant;
 
 use attempt::Attempt;
+pub use bill::Bill;
 pub use catalog::Catalog;
 use failure::Setback;
 use ledger::Ledger;
@@ -49,11 +51,13 @@ pub struct Context {
     pub job_id: Option<String>,
     /// For a slot. With none, `limits.queue_wait_s`.
     pub queue_wait: Option<Duration>,
+    /// Each attempt is added to it.
+    pub bill: Option<Bill>,
 }
 
 impl Context {
     pub fn new(request_id: String, caller: Arc<Caller>) -> Self {
-        Self { request_id, caller, deliberation_id: None, job_id: None, queue_wait: None }
+        Self { request_id, caller, deliberation_id: None, job_id: None, queue_wait: None, bill: None }
     }
 }
 

@@ -57,7 +57,8 @@ impl Route {
     }
 
     pub fn completion(&self, answer: Answer) -> Completion {
-        Completion { answer, provider: self.model.provider.clone(), effort: self.effort, ignored: self.ignored.clone() }
+        let (provider, ignored) = (self.model.provider.clone(), self.ignored.clone());
+        Completion { answer, provider, effort: self.effort, ignored, council: None }
     }
 }
 

@@ -67,10 +67,13 @@ pub fn usage(tokens: Tokens) -> Value {
 
 /// The `capitoline` field.
 pub fn extension(completion: &Completion) -> Value {
-    let Completion { provider, effort, ignored, answer } = completion;
+    let Completion { provider, effort, ignored, answer, council } = completion;
     let mut extension = json!({ "provider": provider, "effort": effort, "ignored": ignored });
     if let Some(id) = &answer.cli_model_id {
         extension["cliModelId"] = id.as_str().into();
+    }
+    if let Some(record) = council {
+        extension["council"] = json!(record);
     }
     extension
 }

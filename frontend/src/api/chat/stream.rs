@@ -63,6 +63,10 @@ impl Render for Chunks {
 
     fn event(&mut self, event: Event) -> Vec<sse::Event> {
         let delta = match event {
+            Event::Progress(progress) => {
+                let chunk = self.chunk(json!({ "reasoning_content": progress.paragraph() }), None);
+                return vec![frame(&Chunk { capitoline: Some(json!(progress)), ..chunk })];
+            }
             Event::Delta(Delta::Text(text)) => json!({ "content": text }),
             Event::Delta(Delta::Reasoning(text)) => json!({ "reasoning_content": text }),
             Event::Delta(Delta::Refusal(text)) => json!({ "refusal": text }),

@@ -1,0 +1,137 @@
+//! What a client is told of a council: its progress, and the record of how its answer came about.
+
+use capitoline_proto::{Effort, Tokens};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Stage {
+    Answers,
+    Rankings,
+    Synthesis,
+}
+
+/// A stage has started, or one of its seats has finished.
+#[derive(Debug, Clone, Serialize)]
+pub struct Progress {
+    pub stage: Stage,
+    pub done: usize,
+    pub total: usize,
+    /// For people. It holds no model's words.
+    #[serde(skip)]
+    pub line: String,
+}
+
+impl Progress {
+    /// Chat UIs show it as Markdown, which would run single lines together.
+    pub fn paragraph(&self) -> String {
+        format!("{}\n\n", self.line)
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub deliberation_id: String,
+    pub strategy_version: u32,
+    pub shape: Shape,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Failed and repeated ones too: one for each usage row.
+    pub calls: u32,
+    pub members: Vec<Member>,
+    pub lost: Vec<Lost>,
+    pub rankings: Vec<Ballot>,
+    pub abstained: Vec<Abstention>,
+    /// Best first. An answer that no ballot placed is left out.
+    pub aggregate: Vec<Standing>,
+    pub dissent: Vec<Dissent>,
+    pub judge: Judge,
+}
+
+impl Record {
+    pub fn remark(&mut self, sentence: &str) {
+        self.note = Some(self.note.take().map_or_else(|| sentence.into(), |note| format!("{note} {sentence}")));
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shape {
+    Ranked,
+    Fast,
+    #[default]
+    Single,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Member {
+    pub family: String,
+    pub model: String,
+    pub effort: Option<Effort>,
+    pub label: String,
+    pub answer: String,
+    pub ms: u64,
+    /// Of its answer alone.
+    pub tokens: Tokens,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fell_back_from: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lost {
+    pub family: String,
+    /// The model that `reason` is about, unless none of the chain is served.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ballot {
+    pub by: String,
+    pub ranking: Vec<Placing>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Placing {
+    pub label: String,
+    /// As the member wrote it.
+    pub rank: u64,
+    #[serde(default)]
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Abstention {
+    pub by: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Standing {
+    pub label: String,
+    pub average_rank: f64,
+    pub votes: usize,
+}
+
+/// An error that a ballot named in an answer.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Dissent {
+    pub label: String,
+    pub by: String,
+    pub error: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Judge {
+    /// None when the answer is a member's own.
+    pub model: Option<String>,
+    pub blind: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fell_back_from: Vec<String>,
+}

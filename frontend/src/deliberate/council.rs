@@ -1,0 +1,171 @@
+//! A request to a council: checked before it costs anything, then run stage by stage.
+
+use capitoline_config as config;
+use capitoline_proto::{Effort, Output, Part, Prompt, ToolChoice};
+
+use super::{
+    Quorum,
+    brief::Brief,
+    clerk::{Clerk, Step},
+    prompts,
+    seating::Misses,
+    stages::{self, answer_step, judge_step},
+};
+use crate::{
+    ask::{
+        Answer, Ask, Completion, Sink,
+        council::{Judge, Progress, Record, Shape, Stage},
+    },
+    dispatch::{Bill, Context, Dispatcher},
+    error::ApiError,
+    ids,
+};
+
+pub struct Council {
+    settings: config::Council,
+    context: Context,
+    brief: Brief,
+    /// What is meant to happen. It is `Single` for a chore.
+    shape: Shape,
+    pub ignored: Vec<String>,
+}
+
+impl Council {
+    /// Fails if no seat can take the request.
+    pub async fn convene(
+        dispatcher: &Dispatcher,
+        settings: &config::Council,
+        context: Context,
+        mut ask: Ask,
+    ) -> Result<Self, ApiError> {
+        let shape = shape(settings, &ask);
+        fit(&mut ask, settings.ranking && shape != Shape::Single)?;
+        Quorum::settle(dispatcher, settings).await;
+        let mut settings = settings.clone();
+        if shape == Shape::Single {
+            settings.seats = vec![chore_seat(&settings)];
+        }
+        let context = Context {
+            deliberation_id: context.deliberation_id.or_else(|| Some(ids::new("dlb_"))),
+            queue_wait: context.queue_wait.or(Some(settings.stage_timeout_s.get())),
+            bill: Some(Bill::default()),
+            ..context
+        };
+        let council = Self { settings, context, brief: Brief::new(ask), shape, ignored: Vec::new() };
+        Ok(Self { ignored: council.foresee(dispatcher)?, ..council })
+    }
+
+    /// The fields that any of the models who would sit now ignores.
+    fn foresee(&self, dispatcher: &Dispatcher) -> Result<Vec<String>, ApiError> {
+        let clerk =
+            Clerk { dispatcher, context: &self.context, timeout: self.settings.stage_timeout_s.get(), sink: None };
+        let (mut misses, mut ignored) = (Misses::default(), Vec::new());
+        let mut seat = |step: Step| misses.next(&mut step.chain.iter(), |name| clerk.admit(&step, name));
+        let mut routes: Vec<_> =
+            self.settings.seats.iter().filter_map(|it| seat(answer_step(it, &self.brief))).collect();
+        if routes.is_empty() {
+            return Err(misses.cause().1);
+        }
+        if routes.len() >= self.settings.min_members {
+            routes.extend(seat(judge_step(&self.settings.judge, &self.brief, &[])));
+        }
+        routes.iter().for_each(|route| add_new(&mut ignored, &route.ignored));
+        Ok(ignored)
+    }
+
+    /// Dropping the future stops every member.
+    pub async fn run(self, dispatcher: &Dispatcher, sink: Sink<'_>) -> Result<Completion, ApiError> {
+        let Self { settings, context, brief, shape, mut ignored } = self;
+        let clerk = Clerk { dispatcher, context: &context, timeout: settings.stage_timeout_s.get(), sink };
+        let spent = || context.bill.as_ref().map(Bill::total).unwrap_or_default();
+        let mut record = Record {
+            deliberation_id: context.deliberation_id.clone().unwrap_or_default(),
+            strategy_version: prompts::STRATEGY_VERSION,
+            judge: Judge { blind: settings.judge_blind, ..Judge::default() },
+            ..Record::default()
+        };
+        let mut answers = stages::answers(&clerk, &settings.seats, &brief, &mut record).await.map_err(|error| {
+            let free = error.worth_repeating && spent().0 == 0;
+            error.worth_repeating(free)
+        })?;
+        answers.iter().for_each(|heard| add_new(&mut ignored, &heard.completion.ignored));
+        let ask = brief.into_ask();
+        let last = if answers.len() < settings.min_members {
+            let (first, total) = (answers.swap_remove(0), settings.seats.len());
+            let line = why_single(shape, &record, &first.model.name);
+            record.remark(&line);
+            clerk.report(Progress { stage: Stage::Answers, done: total, total, line }).await;
+            stages::repeat(&clerk, first.completion).await
+        } else {
+            record.shape = shape;
+            if shape == Shape::Ranked {
+                stages::rankings(&clerk, &ask.prompt, &mut record).await;
+            }
+            stages::synthesis(&clerk, &settings, ask, answers, &mut record).await
+        };
+        add_new(&mut ignored, &last.ignored);
+        let (calls, tokens) = spent();
+        Ok(Completion {
+            answer: Answer { tokens, raw_usage: String::new(), cli_model_id: None, ..last.answer },
+            provider: Quorum::PROVIDER.into(),
+            effort: None,
+            ignored,
+            council: Some(Box::new(Record { calls, ..record })),
+        })
+    }
+}
+
+fn shape(settings: &config::Council, ask: &Ask) -> Shape {
+    if is_chore(&settings.chores, &ask.prompt) {
+        Shape::Single
+    } else if settings.ranking && ask.effort != Some(Effort::Low) {
+        Shape::Ranked
+    } else {
+        Shape::Fast
+    }
+}
+
+fn is_chore(rule: &config::Chores, prompt: &Prompt) -> bool {
+    let [turn] = &prompt.turns[..] else { return false };
+    matches!(&turn.parts[..], [Part::Text(text)] if rule.starts_with.iter().any(|start| text.starts_with(start)))
+}
+
+/// A chain ends in its cheapest model, so the seats' chains are read backwards.
+fn chore_seat(settings: &config::Council) -> config::Seat {
+    let mut chain = settings.chores.chain.clone();
+    add_new(&mut chain, settings.seats.iter().flat_map(|seat| seat.chain.iter().rev()));
+    config::Seat { family: "chore".into(), chain, effort: Effort::Low }
+}
+
+/// Refuses, or reports as ignored, what no council does.
+fn fit(ask: &mut Ask, effort_counts: bool) -> Result<(), ApiError> {
+    if ask.prompt.tool_choice != ToolChoice::Auto {
+        return Err(ApiError::field("tool_choice", "a council calls no tools; ask a single model"));
+    }
+    if !std::mem::take(&mut ask.prompt.tools).is_empty() {
+        ask.ignored.push("tools".into());
+    }
+    if ask.effort.is_some() && !effort_counts {
+        ask.ignored.push(ask.names.effort.into());
+    }
+    if let Some(schema) = &ask.schema {
+        ask.prompt.output = Output::Json(schema.text().into());
+    }
+    Ok(())
+}
+
+fn why_single(meant: Shape, record: &Record, model: &str) -> String {
+    if meant == Shape::Single {
+        return format!("This looks like a chat UI's chore, so {model} answered alone.");
+    }
+    let (answered, seats) = (record.members.len(), record.members.len() + record.lost.len());
+    format!("Only {answered} of {seats} seats answered. This is the answer of {model}, and nobody ranked it.")
+}
+
+fn add_new<'a>(list: &mut Vec<String>, more: impl IntoIterator<Item = &'a String>) {
+    for item in more {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Several models on one question, as a plan over the dispatcher.
+//!
+//! `seating`, `ballot`, `tally` and `prompts` decide and do no I/O. `clerk` makes every call, `stages` are made of
+//! its calls, and `council` puts the stages in order.
+
+mod ballot;
+mod brief;
+mod clerk;
+mod council;
+mod prompts;
+mod quorum;
+mod seating;
+mod stages;
+mod tally;
+
+pub use council::Council;
+pub use quorum::Quorum;
