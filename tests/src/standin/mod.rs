@@ -87,6 +87,11 @@ impl StandIn {
         self.stage.requests.lock().clone()
     }
 
+    /// For a run of so many calls that their record would fill the memory.
+    pub fn forget_requests(&self) {
+        self.stage.requests.lock().clear();
+    }
+
     /// The one model call received so far.
     #[track_caller]
     pub fn only_request(&self) -> Arc<Request> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use capitoline_tests::harness::{Gateway, Process, Site, chat, providers};
 
 const CALLS: usize = 20;
+const RSS: &str = "VmRSS";
 
 pub fn run() {
     let gateway = Site::with_every_provider().up();
@@ -23,13 +24,13 @@ fn report(gateway: &Gateway, when: &str) {
     std::thread::sleep(Duration::from_secs(2));
     let runner = gateway.daemon("capitoline-runner");
     let keepers = runner.children();
-    let spares = megabytes(&keepers.iter().flat_map(Process::descendants).collect::<Vec<_>>());
-    let (frontend, runner) = (megabytes(&[gateway.daemon("capitoline-frontend")]), megabytes(&[runner]));
-    let (together, keepers) = (frontend + runner, megabytes(&keepers));
+    let spares = megabytes(&keepers.iter().flat_map(Process::descendants).collect::<Vec<_>>(), RSS);
+    let (frontend, runner) = (megabytes(&[gateway.daemon("capitoline-frontend")], RSS), megabytes(&[runner], RSS));
+    let (together, keepers) = (frontend + runner, megabytes(&keepers, RSS));
     println!("  {when:<24}{frontend:>10.1}{runner:>10.1}{together:>10.1}{keepers:>10.1}{spares:>10.1}");
 }
 
-fn megabytes(processes: &[Process]) -> f64 {
-    let kibibytes = |process: &Process| process.status("VmRSS").trim_end_matches(" kB").parse::<f64>().unwrap();
+pub fn megabytes(processes: &[Process], field: &str) -> f64 {
+    let kibibytes = |process: &Process| process.status(field).trim_end_matches(" kB").parse::<f64>().unwrap();
     processes.iter().map(kibibytes).sum::<f64>() * 1024.0 / 1e6
 }

@@ -2,14 +2,24 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a measurement fails")]
 
+mod busy_memory;
 mod direct;
 mod first_token;
 mod idle_memory;
+mod overhead;
 mod race;
+mod throughput;
+mod wire;
 
 use std::process::ExitCode;
 
-const BENCHMARKS: &[(&str, fn())] = &[("first-token", first_token::run), ("idle-memory", idle_memory::run)];
+const BENCHMARKS: &[(&str, fn())] = &[
+    ("first-token", first_token::run),
+    ("overhead", overhead::run),
+    ("throughput", throughput::run),
+    ("idle-memory", idle_memory::run),
+    ("busy-memory", busy_memory::run),
+];
 
 fn main() -> ExitCode {
     let chosen: Vec<_> = std::env::args().skip(1).collect();

@@ -40,7 +40,7 @@ impl Samples {
     /// Where the true median lies with 95 % confidence, whatever the distribution: the sign test's interval.
     fn median_interval(&self) -> String {
         let reach = (0.98 / (self.0.len() as f64).sqrt()).min(0.5);
-        format!("{:.1} to {:.1}", self.quantile(0.5 - reach), self.quantile(0.5 + reach))
+        format!("{:.2} to {:.2}", self.quantile(0.5 - reach), self.quantile(0.5 + reach))
     }
 
     /// The differences, round by round.
@@ -50,9 +50,9 @@ impl Samples {
 }
 
 pub fn print_table(rows: &[(&str, &Samples)]) {
-    println!("  {:<44}{:>8}{:>18}{:>8}", "ms", "median", "95 % interval", "p90");
+    println!("  {:<44}{:>9}{:>20}{:>9}{:>9}", "ms", "median", "95 % interval", "p90", "p99");
     for (label, samples) in rows {
         let (median, interval, p90) = (samples.median(), samples.median_interval(), samples.quantile(0.9));
-        println!("  {label:<44}{median:>8.1}{interval:>18}{p90:>8.1}");
+        println!("  {label:<44}{median:>9.2}{interval:>20}{p90:>9.2}{:>9.2}", samples.quantile(0.99));
     }
 }
