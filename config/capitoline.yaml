@@ -223,3 +223,6 @@ prices:
     gemini-3.1-pro*: { input: 2, cached: 0.20, output: 12 }
     gemini-3*-flash: { input: 1.50, cached: 0.15, output: 7.50 }
     gemini-3*-flash-preview: { input: 1.50, cached: 0.15, output: 7.50 }
+    gemini-3*-flash-low: { input: 1.50, cached: 0.15, output: 7.50 }
+    gemini-3*-flash-medium: { input: 1.50, cached: 0.15, output: 7.50 }
+    gemini-3*-flash-high: { input: 1.50, cached: 0.15, output: 7.50 }
