@@ -42,6 +42,9 @@ runner:
 usage:
   db_path: null            # null: frontend/usage.sqlite in the state directory
 
+records:
+  db_path: null            # consultations and stored responses; null: frontend/records.sqlite in the state directory
+
 providers:
   claude:
     binary: claude

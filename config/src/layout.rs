@@ -41,6 +41,10 @@ impl Layout {
         self.configured(config.usage.db_path.as_ref(), "frontend/usage.sqlite")
     }
 
+    pub fn records_db(&self, config: &Config) -> PathBuf {
+        self.configured(config.records.db_path.as_ref(), "frontend/records.sqlite")
+    }
+
     pub fn sandboxes(&self, config: &Config) -> PathBuf {
         self.configured(config.runner.sandbox_root.as_ref(), "runner/sandboxes")
     }

@@ -29,6 +29,7 @@ pub struct Config {
     pub notify: Notify,
     pub runner: Runner,
     pub usage: Database,
+    pub records: Database,
     #[serde(default)]
     pub providers: BTreeMap<String, Provider>,
     #[serde(default)]

@@ -53,21 +53,33 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         return Err(format!("serving callers with no key needs a loopback address, not {address}").into());
     }
     let usage = Opened::new(&layout.usage_db(&config), store::USAGE_MIGRATIONS)?;
+    if layout.records_db(&config) == layout.usage_db(&config) {
+        return Err("records.db_path and usage.db_path name the same file; give each its own".into());
+    }
+    let records = Opened::for_text(&layout.records_db(&config), store::RECORDS_MIGRATIONS)?;
     let notify_url = config.notify.url_file.as_deref().map(Notifier::read_url).transpose()?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-    confine(&layout, usage.files().into())?;
+    confine(&layout, [usage.files(), records.files()].concat())?;
 
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     runtime.block_on(async {
-        let (stop, usage) = (process::stop_signal()?, usage.start());
+        let (stop, usage, records) = (process::stop_signal()?, usage.start(), records.start());
         let auth = Auth { keys: Keys::load(usage.clone()).await?, tokens, open };
         let dispatcher = Dispatcher::start(config.clone(), &layout, &usage).await?;
         let notifier = notify_url.map(Notifier::new).transpose()?;
-        let gateway = Arc::new(Gateway { config: config.clone(), auth, dispatcher, notifier, usage: usage.clone() });
+        let gateway = Arc::new(Gateway {
+            config: config.clone(),
+            auth,
+            dispatcher,
+            notifier,
+            usage: usage.clone(),
+            records: records.clone(),
+        });
         tokio::spawn(notify(gateway.clone()));
         tracing::info!("listening on {address}");
         tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
         usage.settle().await;
+        records.settle().await;
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -20,6 +20,8 @@ pub struct Gateway {
     pub dispatcher: Dispatcher,
     pub notifier: Option<Notifier>,
     pub usage: Db,
+    #[allow(dead_code)]
+    pub records: Db,
 }
 
 /// A request that has passed every check that costs nothing.

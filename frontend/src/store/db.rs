@@ -1,69 +1,39 @@
 //! A database and its thread.
 
 use std::{
-    path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
-        mpsc,
+        atomic::Ordering::Relaxed,
+        mpsc::{self, RecvTimeoutError},
     },
+    time::{Duration, Instant},
 };
 
-use capitoline_host::{Context, Fault, process::create_private_dir};
 use rusqlite::Connection;
-use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 use tokio::sync::oneshot;
 
+use super::chores::Chores;
 use crate::error::{ApiError, Code};
 
 type Work = Box<dyn FnOnce(&mut Connection) + Send>;
 
-/// Open and migrated, with no thread yet: the frontend confines itself in between.
-pub struct Opened {
-    connection: Connection,
-    path: PathBuf,
-}
-
-impl Opened {
-    pub fn new(path: &Path, steps: &[&'static str]) -> Result<Self, Fault> {
-        path.parent().map(create_private_dir).transpose()?;
-        let action = format!("open {}", path.display());
-        let mut connection = Connection::open(path).cannot(&action)?;
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY";
-        connection.execute_batch(settings).cannot(&action)?;
-        match Migrations::new(steps.iter().copied().map(M::up).collect()).to_latest(&mut connection) {
-            Err(rusqlite_migration::Error::MigrationDefinition(MigrationDefinitionError::DatabaseTooFarAhead)) => {
-                Err("a later release of Capitoline wrote it; upgrade").cannot(&action)
-            }
-            migrated => migrated.cannot(&action).map(|()| Self { connection, path: path.into() }),
-        }
-    }
-
-    /// All three exist while the connection is open, so the frontend needs no right to their folder, which may hold
-    /// what it must not see.
-    pub fn files(&self) -> [PathBuf; 3] {
-        let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        ["", "-wal", "-shm"]
-            .map(|suffix| [path.as_os_str(), suffix.as_ref()].into_iter().collect::<std::ffi::OsString>().into())
-    }
-
-    pub fn start(mut self) -> Db {
-        let (queue, work) = mpsc::channel::<Work>();
-        std::thread::spawn(move || work.into_iter().for_each(|work| work(&mut self.connection)));
-        Db { queue, writable: Arc::new(AtomicBool::new(true)) }
-    }
-}
-
 #[derive(Clone)]
 pub struct Db {
     queue: mpsc::Sender<Work>,
-    writable: Arc<AtomicBool>,
+    chores: Arc<Chores>,
 }
 
 impl Db {
-    /// Whether the last write succeeded.
+    pub(super) fn start(connection: Connection) -> Self {
+        let ((queue, work), chores) = (mpsc::channel(), Arc::new(Chores::new()));
+        let db = Self { queue, chores: chores.clone() };
+        std::thread::spawn(move || serve(connection, &work, &chores));
+        db
+    }
+
+    /// Whether the last write succeeded. After a failure, the disk is tried again every second.
     pub fn is_writable(&self) -> bool {
-        self.writable.load(Ordering::Relaxed)
+        !self.chores.failing.load(Relaxed)
     }
 
     pub async fn read<T: Send + 'static>(
@@ -81,25 +51,42 @@ impl Db {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, ApiError> {
-        let writable = self.writable.clone();
+        let chores = self.chores.clone();
+        self.read(move |connection| chores.watch(connection, |connection| commit(connection, work))).await
+    }
+
+    /// A [`write`](Self::write) that deletes text. The text is then in none of the database's files or, while another
+    /// process reads them, as soon as that has finished.
+    #[allow(dead_code)]
+    pub async fn erase<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, ApiError> {
+        let chores = self.chores.clone();
         self.read(move |connection| {
-            connection.pragma_update(None, "synchronous", "FULL")?;
-            let result = connection.transaction().and_then(|transaction| {
-                let value = work(&transaction)?;
-                transaction.commit().map(|()| value)
-            });
-            writable.store(result.is_ok(), Ordering::Relaxed);
-            connection.pragma_update(None, "synchronous", "NORMAL")?;
-            result
+            let before = connection.total_changes();
+            let value = chores.watch(connection, |connection| commit(connection, work))?;
+            if connection.total_changes() != before {
+                chores.unscrubbed.store(true, Relaxed);
+                chores.run(connection);
+            }
+            Ok(value)
         })
         .await
     }
 
+    /// Within a second, does for the writes so far what [`erase`](Self::erase) does at once.
+    #[allow(dead_code)]
+    pub fn scrub_soon(&self) {
+        let chores = self.chores.clone();
+        _ = self.queue.send(Box::new(move |_| chores.unscrubbed.store(true, Relaxed)));
+    }
+
     /// A write that no one waits for. It survives a crash of the daemon, though perhaps not of the host.
     pub fn note(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()> + Send + 'static) {
-        let writable = self.writable.clone();
+        let chores = self.chores.clone();
         _ = self.queue.send(Box::new(move |connection| {
-            writable.store(work(connection).inspect_err(complain).is_ok(), Ordering::Relaxed);
+            _ = chores.watch(connection, |connection| work(connection)).inspect_err(complain);
         }));
     }
 
@@ -107,6 +94,35 @@ impl Db {
     pub async fn settle(&self) {
         _ = self.read(|_| Ok(())).await;
     }
+}
+
+fn serve(mut connection: Connection, queue: &mpsc::Receiver<Work>, chores: &Chores) {
+    let mut due = Instant::now() + Chores::EVERY;
+    loop {
+        let patience = if chores.pending() { due.saturating_duration_since(Instant::now()) } else { Duration::MAX };
+        match queue.recv_timeout(patience) {
+            Ok(work) => work(&mut connection),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+        if Instant::now() >= due {
+            chores.run(&connection);
+            due = Instant::now() + Chores::EVERY;
+        }
+    }
+}
+
+fn commit<T>(
+    connection: &mut Connection,
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    connection.pragma_update(None, "synchronous", "FULL")?;
+    let result = connection.transaction().and_then(|transaction| {
+        let value = work(&transaction)?;
+        transaction.commit().map(|()| value)
+    });
+    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    result
 }
 
 fn complain(error: &rusqlite::Error) {

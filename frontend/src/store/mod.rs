@@ -1,13 +1,19 @@
 //! SQLite. Each database belongs to one thread, which takes work in order, so a read sees every earlier write.
 
+mod chores;
 mod db;
 pub mod keys;
 pub mod notices;
+mod opened;
 pub mod pauses;
 pub mod reports;
 pub mod usage;
 
-pub use db::{Db, Opened};
+pub use db::Db;
+pub use opened::Opened;
 
 /// The steps from an empty file to today's usage database. A released step is never edited.
 pub const USAGE_MIGRATIONS: &[&str] = &[include_str!("migrations/usage-1.sql")];
+
+/// Likewise for the records database, the only one that holds people's text.
+pub const RECORDS_MIGRATIONS: &[&str] = &[include_str!("migrations/records-1.sql")];
