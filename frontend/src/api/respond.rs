@@ -59,17 +59,33 @@ fn late<T: Serialize>(result: Result<T, ApiError>) -> Bytes {
     result.and_then(encode).unwrap_or_else(failed).into()
 }
 
-/// How a dialect writes the one event stream.
+/// How a dialect writes an answer: whole, or as the one event stream.
 pub trait Render: Send + 'static {
+    type Whole: Serialize;
+
+    fn whole(self, completion: Completion) -> impl Future<Output = Self::Whole> + Send;
     fn open(&mut self) -> Vec<sse::Event>;
     fn event(&mut self, event: Event) -> Vec<sse::Event>;
     /// A stream never just ends: clients take that for success.
-    fn close(&mut self, result: Result<Completion, ApiError>) -> Vec<sse::Event>;
+    fn close(&mut self, result: Result<Completion, ApiError>) -> impl Future<Output = Vec<sse::Event>> + Send;
     fn heartbeat(&self) -> sse::Event;
 }
 
+/// Runs a plan, and responds in the dialect of `render`.
+pub async fn answer(server: &Server, plan: Plan, held: Held, streamed: bool, render: impl Render) -> Response {
+    let name_ignored = ignoring(plan.ignored());
+    if streamed {
+        return name_ignored(stream(server, plan, held, render).await);
+    }
+    let whole = async move {
+        let _held = held;
+        Ok(render.whole(plan.run(None).await?).await)
+    };
+    name_ignored(json(server, whole).await)
+}
+
 /// A streamed response. Its headers wait a while for the first output, so that an early failure keeps its status.
-pub async fn stream(server: &Server, plan: Plan, held: Held, mut render: impl Render) -> Response {
+async fn stream(server: &Server, plan: Plan, held: Held, mut render: impl Render) -> Response {
     let mut call = Running::start(plan, held);
     let interval = server.keepalive_s.get();
     let first = match timeout(interval, call.next()).await {
@@ -81,7 +97,7 @@ pub async fn stream(server: &Server, plan: Plan, held: Held, mut render: impl Re
         let (mut call, mut render, first) = state?;
         Some(match if let Some(first) = first { first } else { call.next().await } {
             Step::Event(event) => (render.event(event), Some((call, render, None))),
-            Step::End(result) => (render.close(result.map(|completion| *completion)), None),
+            Step::End(result) => (render.close(result.map(|completion| *completion)).await, None),
         })
     });
     let frames = stream::iter([opening]).chain(rest).flat_map(stream::iter).map(Ok::<_, Infallible>);

@@ -24,14 +24,5 @@ pub async fn complete(
     let head = response::Head::new(&request.model);
     let (streamed, usage_apart) = (request.is_streamed(), request.wants_usage_chunk());
     let plan = gateway.plan(context, request.into_ask(unknown, &gateway.config.limits).await?).await?;
-    let (server, name_ignored) = (&gateway.config.server, respond::ignoring(plan.ignored()));
-    Ok(name_ignored(if streamed {
-        respond::stream(server, plan, held, stream::Chunks::new(head, usage_apart)).await
-    } else {
-        let whole = async move {
-            let _held = held;
-            Ok(response::whole(head, plan.run(None).await?))
-        };
-        respond::json(server, whole).await
-    }))
+    Ok(respond::answer(&gateway.config.server, plan, held, streamed, stream::Chunks::new(head, usage_apart)).await)
 }

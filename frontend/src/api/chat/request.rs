@@ -9,7 +9,10 @@ use serde_json::value::RawValue;
 
 use super::messages::{self, Message};
 use crate::{
-    api::wire::{self, TextOr},
+    api::{
+        reader,
+        wire::{self, TextOr},
+    },
     ask::{self, Ask, FieldNames, Schema, Stops},
     error::ApiError,
 };
@@ -63,16 +66,11 @@ struct NamedSchema {
 
 impl ResponseFormat {
     fn schema(self, limits: &Limits) -> Result<Option<Schema>, ApiError> {
-        const PARAM: &str = "response_format.json_schema.schema";
-        match (self.kind.as_deref(), self.json_schema.and_then(|named| named.schema)) {
-            (None | Some("text"), None) => Ok(None),
-            (Some("json_object"), _) => Schema::new(r#"{"type":"object"}"#, limits, PARAM).map(Some),
-            (Some("json_schema"), Some(schema)) => Schema::new(schema.get(), limits, PARAM).map(Some),
-            (Some("json_schema"), None) => Err(ApiError::field(PARAM, "it is missing")),
-            _ => {
-                Err(ApiError::field("response_format.type", "expected text, json_object, or json_schema with a schema"))
-            }
-        }
+        let (schema, params) = (
+            self.json_schema.and_then(|named| named.schema),
+            ["response_format.type", "response_format.json_schema.schema"],
+        );
+        reader::format(self.kind.as_deref(), schema.as_deref(), limits, params)
     }
 }
 

@@ -4,7 +4,7 @@ use capitoline_proto::{Finish, Tokens};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{ask::Completion, ids};
+use crate::{api::extension::Extension, ask::Completion, ids};
 
 /// What a response and each of its chunks begin with.
 #[derive(Serialize)]
@@ -28,11 +28,11 @@ pub struct Whole {
     object: &'static str,
     choices: [Value; 1],
     usage: Value,
-    capitoline: Value,
+    capitoline: Extension,
 }
 
 pub fn whole(head: Head, completion: Completion) -> Whole {
-    let (capitoline, answer) = (extension(&completion), completion.answer);
+    let (capitoline, answer) = (Extension::of(&completion), completion.answer);
     let mut message = json!({ "role": "assistant", "content": null, "refusal": answer.refusal() });
     if !answer.text.is_empty() || matches!(answer.finish, Finish::Stop | Finish::Length) {
         message["content"] = answer.text.into();
@@ -63,17 +63,4 @@ pub fn usage(tokens: Tokens) -> Value {
         "prompt_tokens_details": { "cached_tokens": tokens.cached },
         "completion_tokens_details": { "reasoning_tokens": tokens.reasoning },
     })
-}
-
-/// The `capitoline` field.
-pub fn extension(completion: &Completion) -> Value {
-    let Completion { provider, effort, ignored, answer, council } = completion;
-    let mut extension = json!({ "provider": provider, "effort": effort, "ignored": ignored });
-    if let Some(id) = &answer.cli_model_id {
-        extension["cliModelId"] = id.as_str().into();
-    }
-    if let Some(record) = council {
-        extension["council"] = json!(record);
-    }
-    extension
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::response::{self, Head};
 use crate::{
-    api::{errors, respond::Render},
+    api::{errors, extension::Extension, respond::Render},
     ask::{Completion, Event},
     error::ApiError,
 };
@@ -57,6 +57,12 @@ fn frame(data: &impl Serialize) -> sse::Event {
 }
 
 impl Render for Chunks {
+    type Whole = response::Whole;
+
+    async fn whole(self, completion: Completion) -> Self::Whole {
+        response::whole(self.head, completion)
+    }
+
     fn open(&mut self) -> Vec<sse::Event> {
         vec![self.delta(json!({ "role": "assistant", "content": "" }))]
     }
@@ -75,14 +81,14 @@ impl Render for Chunks {
         vec![self.delta(delta)]
     }
 
-    fn close(&mut self, result: Result<Completion, ApiError>) -> Vec<sse::Event> {
+    async fn close(&mut self, result: Result<Completion, ApiError>) -> Vec<sse::Event> {
         let completion = match result {
             Ok(completion) => completion,
             Err(error) => return vec![frame(&errors::body(&error))],
         };
         let usage = Some(response::usage(completion.answer.tokens));
         let last = self.chunk(json!({}), Some(response::finish_reason(completion.answer.finish)));
-        let last = Chunk { capitoline: Some(response::extension(&completion)), ..last };
+        let last = Chunk { capitoline: Some(json!(Extension::of(&completion))), ..last };
         let done = sse::Event::default().data("[DONE]");
         if self.usage_apart {
             vec![frame(&last), frame(&Chunk { choices: Vec::new(), usage, capitoline: None, ..last }), done]
