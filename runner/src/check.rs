@@ -23,7 +23,8 @@ pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc
     require_landlock().map_err(Down::failing)?;
     let site = setup.site()?;
     let sandbox = setup.sandbox(&installation, &site);
-    let survey = setup.renewal.apart(survey(setup.cli, &sandbox, &site)).await?;
+    let survey = setup.renewal.apart(survey(setup.cli, sandbox.clone(), site.clone())).await;
+    let survey = survey.ok_or_else(|| Down::failing("its check broke off"))??;
     let borrow = setup.cli.traits().borrow.as_ref().filter(|_| setup.is_borrowed(&site));
     entry.update(|status| {
         status.version = Some(survey.version.clone()).filter(|version| !version.is_empty());
@@ -49,17 +50,17 @@ pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc
     Ok((Arc::new(Pool::new(Recipe { sandbox, site, dialect }, setup.renewal.clone())), note))
 }
 
-async fn survey(cli: &dyn Cli, sandbox: &Sandbox, site: &Site) -> Result<Survey, Down> {
+async fn survey(cli: &dyn Cli, sandbox: Sandbox, site: Site) -> Result<Survey, Down> {
     let mut answers = Vec::new();
     loop {
         let dir = CallDir::new(&sandbox.root).map_err(|error| {
             Down::failing(format!("cannot make a directory in {}: {error}", sandbox.root.display()))
         })?;
-        let question = match cli.survey(site, dir.path(), &answers).map_err(Down::failing)? {
+        let question = match cli.survey(&site, dir.path(), &answers).map_err(Down::failing)? {
             Step::Ask(question) => question,
             Step::Done(survey) => return Ok(survey),
         };
-        let answer = tokio::time::timeout(START_TIMEOUT, conversation::ask(sandbox, dir, question)).await;
+        let answer = tokio::time::timeout(START_TIMEOUT, conversation::ask(&sandbox, dir, question)).await;
         let answer = answer.unwrap_or_else(|_| Err("it hangs".into()));
         answers.push(answer.map_err(|why| Down::failing(format!("{}: {why}", sandbox.program.display())))?);
     }

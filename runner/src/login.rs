@@ -39,13 +39,10 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     umask(Mode::from_bits_truncate(0o077));
     let setup = Setup::new(host, id, cli, settings);
     let site = setup.site().map_err(|down| Fault(down.detail))?;
-    let SignIn { launch, paste } = setup.cli.sign_in(&site);
-    // A script that pipes the secret in has it already.
-    if let Some(launch) = launch.filter(|_| paste.is_none() || io::stdin().is_terminal()) {
-        sign_in(&setup, &site, launch)?;
-    }
-    if let Some(paste) = paste {
-        save(&paste, &site.login_dir)?;
+    if cli.signs_out_first() {
+        obtain_aside(&setup, &site)?;
+    } else {
+        obtain(&setup, &site)?;
     }
     // An interactive CLI exits well whether or not anyone signed in.
     if !setup.login_files().iter().any(|file| file.exists()) {
@@ -53,6 +50,25 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     }
     eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display());
     Ok(())
+}
+
+fn obtain(setup: &Setup, site: &Site) -> Result<(), Fault> {
+    let SignIn { launch, paste } = setup.cli.sign_in(site);
+    // A script that pipes the secret in has it already.
+    if let Some(launch) = launch.filter(|_| paste.is_none() || io::stdin().is_terminal()) {
+        sign_in(setup, site, launch)?;
+    }
+    paste.map_or(Ok(()), |paste| save(&paste, &site.login_dir))
+}
+
+/// In an empty directory, so that the old login serves until there is a new one.
+fn obtain_aside(setup: &Setup, site: &Site) -> Result<(), Fault> {
+    let aside = tempfile::tempdir_in(&site.login_dir).cannot(format_args!("write to {}", site.login_dir.display()))?;
+    obtain(setup, &Site { login_dir: aside.path().into(), ..site.clone() })?;
+    let mut files = setup.cli.traits().login_files.iter();
+    files
+        .try_for_each(|file| std::fs::rename(aside.path().join(file), site.login_dir.join(file)))
+        .cannot("keep the new login")
 }
 
 fn sign_in(setup: &Setup, site: &Site, launch: Launch) -> Result<(), Fault> {

@@ -23,9 +23,9 @@ pub struct Renewal(Arc<Mutex<Option<Instant>>>);
 
 impl Renewal {
     /// Does other work that may refresh the login, with no renewal beside it.
-    pub async fn apart<T>(&self, work: impl Future<Output = T>) -> T {
-        let _alone = self.0.lock().await;
-        work.await
+    pub async fn apart<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
+        let alone = self.0.clone().lock_owned().await;
+        to_the_end(async move { (work.await, alone).0 }).await
     }
 
     /// For a call that began at `since` and whose token was refused: whether it is now worth another try.
@@ -37,14 +37,18 @@ impl Renewal {
             return ended > since;
         }
         let sandbox = sandbox.clone();
-        // A task of its own, which the call's cancellation does not reach.
-        let task = tokio::spawn(async move {
+        let renewed = to_the_end(async move {
             let answer = timeout(START_TIMEOUT, conversation::ask(&sandbox, dir, question)).await;
             if !matches!(answer, Ok(Ok(printed)) if printed.success) {
                 tracing::warn!("{} did not answer when asked to renew its login", sandbox.program.display());
             }
             *last = Some(Instant::now());
         });
-        task.await.is_ok()
+        renewed.await.is_some()
     }
+}
+
+/// In a task of its own, which a call's cancellation does not reach.
+async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> Option<T> {
+    tokio::spawn(work).await.ok()
 }

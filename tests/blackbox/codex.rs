@@ -1,5 +1,7 @@
 //! What only Codex has: its logins and their refresh, its catalog, its quota windows, its images and its tools.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::thread;
 
 use capitoline_proto::{Call, Delta, Finish, Output, Part, Prompt, Reply, Role, Tool, ToolCall, ToolChoice, Turn};
@@ -9,7 +11,7 @@ use capitoline_tests::standin::{INPUT_TOKENS, SHORT_WINDOW_USED};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::common::{Client, Gateway, Site, chat, held_stream, merged, wait_until};
+use crate::common::{self, Client, Gateway, Site, chat, held_stream, merged, wait_until};
 use crate::wire;
 
 const KEY: &str = "sk-made-up-for-tests";
@@ -58,7 +60,7 @@ fn a_single_use_token_survives_six_calls_at_once_and_the_cancellation_of_the_one
     assert_eq!(gateway.usage_rows(7).len(), 7, "no call should have needed a second attempt");
 
     let gateway = gateway.stop(Signal::SIGTERM).up();
-    assert_serves(&gateway.owner);
+    assert_serves(&gateway.new_caller(&["later"]));
     assert_eq!((&account(&gateway)["refreshes"], &account(&gateway)["revoked"]), (&json!(1), &json!(false)));
 }
 
@@ -116,10 +118,21 @@ fn a_borrowed_home_gives_its_login_and_nothing_else() {
 }
 
 #[test]
-fn login_asks_for_a_device_code_and_reports_a_failure() {
-    let site = codex::signed_out(Site::bare());
+fn login_asks_for_a_device_code_and_a_failure_keeps_the_old_login() {
+    let site = with(json!({}));
     // The stand-in is the proxy, and tunnels nothing.
     site.capctl(&["login", "codex"]).assert_complains(&["device", "did not finish"]);
+    assert!(site.path(LOGIN_FILE).exists());
+}
+
+#[test]
+fn login_puts_what_the_cli_saved_in_place() {
+    let site = with(json!({}));
+    let script = site.write("bin/codex", "#!/bin/sh\necho \"$*\" > \"$CODEX_HOME/auth.json\"\n");
+    fs::set_permissions(&script, Permissions::from_mode(0o700)).unwrap();
+    let site = site.configure_provider("codex", json!({"binary": script}));
+    site.capctl(&["login", "codex"]).output();
+    assert_eq!(fs::read_to_string(site.path(LOGIN_FILE)).unwrap(), "login --device-auth\n");
 }
 
 #[test]
@@ -168,6 +181,12 @@ fn an_image_comes_with_none_of_the_models_words() {
     let prompt = Prompt { output: Output::Image, ..Prompt::of("[[think:hm]][[say:Here it is.]]") };
     assert_eq!(call(&gateway, prompt), (vec![Delta::Image(DRAWING.into())], Finish::Stop));
     assert_eq!(gateway.vendor.requests()[0].prompt.tools, ["imagegen"]);
+
+    let draw =
+        |prompt| -> common::Reply { gateway.owner.begin("/v1/images/generations", &json!({"prompt": prompt})).into() };
+    assert_eq!(draw("a dot").ok()["data"][0]["b64_json"], DRAWING);
+    let refused = draw("[[say:I will not.]][[fail:refusal]]");
+    assert!(refused.status == 400 && !refused.json().to_string().contains("I will not"), "{refused:#?}");
 }
 
 #[test]

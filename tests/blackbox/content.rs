@@ -92,7 +92,16 @@ fn images_arrive_intact(provider: &Provider) {
     let pictures = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP, ImageFormat::Gif].map(picture);
     gateway.owner.chat(&ask_about(provider.model, &pictures.each_ref().map(data_url))).ok();
     let prompt = &gateway.vendor.only_request().prompt;
-    assert_eq!(prompt.last_turn().images, pictures);
+    let arrived = &prompt.last_turn().images;
+    if provider.name == "codex" {
+        // Codex sends a GIF as a PNG of the same pixels.
+        let pixels =
+            |image: &Image| image::load_from_memory(&BASE64_STANDARD.decode(&image.base64).unwrap()).unwrap().to_rgb8();
+        assert_eq!(arrived[..3], pictures[..3]);
+        assert!(arrived[3].media_type == "image/png" && pixels(&arrived[3]) == pixels(&pictures[3]));
+    } else {
+        assert_eq!(*arrived, pictures);
+    }
     assert!(prompt.mentions("What is this?"));
 }
 

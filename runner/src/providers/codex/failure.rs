@@ -59,13 +59,14 @@ fn by_status(kind: &str, status: Option<u64>, message: &str) -> Failure {
 fn by_message(message: &str) -> Result<Finish, Failure> {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     let broke_off = message.starts_with("stream disconnected");
-    let account_check = message.starts_with("workspace routing discovery");
+    let account_check = says(&["workspace routing discovery"]);
     Err(match message {
         _ if message.ends_with("reason: max_output_tokens") => return Ok(Finish::Length),
         _ if message.ends_with("reason: content_filter") => return Ok(Finish::Refusal),
         // After a 401, Codex tried to refresh at the non-address that it was given.
         "builder error" => Failure::SignedOut,
-        _ if account_check && says(&["(401)"]) => Failure::SignedOut,
+        // "account changed" is a token that was renewed under the process.
+        _ if account_check && says(&["(401)", "account changed"]) => Failure::SignedOut,
         _ if account_check || says(&["error sending request"]) => Failure::Connection,
         _ if broke_off && says(&["stream closed", "idle timeout", "Transport error", "reason: "]) => Failure::Cut,
         _ if broke_off => VENDOR,

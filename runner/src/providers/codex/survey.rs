@@ -21,7 +21,7 @@ pub fn step(site: &Site, dir: &Path, answers: &[Printed]) -> Result<Step, String
         [_, _] => return Ok(home::signed(site, dir).args(["login", "status"]).into()),
         [version, features, login, rest @ ..] => (version, features, login, rest),
     };
-    let plan = login.success && !login.stderr.contains("using an API key");
+    let plan = login.success && !login.stderr.contains("API key");
     let mut home = Home::new(site, plan, catalog::features(&features.stdout))?;
     let [listing, rest @ ..] = rest else { return Ok(home.launch(site, dir).args(["debug", "models"]).into()) };
     let catalog = Catalog::read(&listing.stdout).ok_or_else(|| listing.complaint("codex debug models"))?;
