@@ -95,7 +95,10 @@ impl Pool {
     /// Whether the login has been renewed since a call began whose token was refused.
     pub async fn renew(&self, since: Instant) -> bool {
         let Recipe { sandbox, site, dialect } = &*self.recipe;
-        self.renewal.renew(sandbox, site, &**dialect, since).await
+        let renewed = self.renewal.renew(sandbox, site, &**dialect, since).await;
+        // The spares began with the token that was refused.
+        self.drain();
+        renewed
     }
 
     /// Lets go of every spare, such as when they hold a login that has changed.
