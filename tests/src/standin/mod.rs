@@ -4,6 +4,7 @@
 
 mod answer;
 mod anthropic;
+mod ballot;
 mod chat;
 pub mod codex;
 mod google;

@@ -3,6 +3,7 @@
 //! | Directive | Effect |
 //! |---|---|
 //! | `say:TEXT` | the answer, sent a word at a time; `ok` by default |
+//! | `ballot:TEXT` | the reply to a council's ballot prompt; a valid ballot by default |
 //! | `think:TEXT` | thinking, sent before the answer |
 //! | `call:NAME JSON` | calls a tool in place of the answer, until a tool result arrives; repeat it for parallel calls |
 //! | `wait:MS`, `gap:MS` | a pause before the first word, and between words |
@@ -55,6 +56,7 @@ pub struct ToolCall {
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Script {
     pub say: String,
+    pub ballot: Option<String>,
     pub think: String,
     pub calls: Vec<ToolCall>,
     pub wait: Duration,
@@ -78,6 +80,7 @@ impl Script {
         let pause = || Duration::from_millis(value.parse().unwrap_or_default());
         match name {
             "say" => self.say = value.into(),
+            "ballot" => self.ballot = Some(value.into()),
             "think" => self.think = value.into(),
             "call" => {
                 let (name, arguments) = value.split_once(' ').unwrap_or((value, "{}"));

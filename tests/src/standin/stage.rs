@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::answer::Answer;
 use super::script::{Ending, Rejection, Script};
-use super::{Prompt, Rule};
+use super::{Prompt, Rule, ballot};
 
 /// One model call, as it reached the vendor.
 #[derive(Debug)]
@@ -56,6 +56,9 @@ impl Stage {
         let rules = self.rules.lock();
         let from_rules = rules.iter().filter(|rule| rule.matches(prompt)).map(|rule| rule.directives.as_str());
         let mut script = Script::read(from_rules.chain(prompt.texts()));
+        if prompt.is_ballot() {
+            script.say = script.ballot.take().unwrap_or_else(|| ballot::cast(prompt));
+        }
         if script.times.is_some_and(|times| self.count_attempt(prompt, &script) > times) {
             (script.rejection, script.ending) = (None, Ending::Whole);
         }

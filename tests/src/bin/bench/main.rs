@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a measurement fails")]
 
 mod busy_memory;
+mod council;
 mod direct;
 mod first_token;
 mod idle_memory;
@@ -18,6 +19,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("overhead", overhead::run),
     ("throughput", throughput::run),
     ("idle-memory", idle_memory::run),
+    ("council", council::run),
     ("busy-memory", busy_memory::run),
 ];
 

@@ -51,7 +51,9 @@ async fn models() -> Json<Value> {
             "experimental_supported_tools": ["send_user_message_async"], "base_instructions": "You are a coding agent.",
         })
     };
-    Json(json!({"models": ([("gpt-6-luna", "list"), ("gpt-6-astra", "list"), ("internal", "hide")].map(model))}))
+    Json(
+        json!({"models": ([("gpt-6-luna", "list"), ("gpt-6-sol", "list"), ("gpt-6-astra", "list"), ("internal", "hide")].map(model))}),
+    )
 }
 
 /// Each window's name, its minutes, the percentage used, and its reset.
