@@ -33,6 +33,7 @@ macro_rules! on_every_cli {
 
 mod admin;
 mod antigravity;
+mod backup;
 mod callers;
 mod capctl;
 mod chat;
@@ -56,12 +57,14 @@ mod measure;
 mod models;
 mod open_mode;
 mod pauses;
+mod public_check;
 mod queue;
 mod requests;
 mod sandbox;
 mod schemas;
 mod sdk;
 mod servers;
+mod smoke;
 mod stopping;
 mod up;
 mod usage;

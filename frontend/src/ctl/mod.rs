@@ -1,6 +1,7 @@
 //! `capctl`: runs the gateway, and talks to a running one over its admin socket.
 
 mod ask;
+mod backup;
 mod client;
 mod council;
 mod greeting;
@@ -9,6 +10,7 @@ mod keys;
 mod measure;
 mod models;
 mod pause;
+mod smoke;
 mod status;
 mod terminal;
 mod up;
@@ -50,6 +52,10 @@ enum Command {
     },
     /// Sign in to a provider with its CLI's own procedure
     Login { provider: String },
+    /// Write a verified backup of the databases, even while the gateway runs
+    Backup(backup::Arguments),
+    /// Replace the databases of a stopped gateway with a backup's
+    Restore { file: PathBuf },
     /// Check the configuration
     #[command(subcommand)]
     Config(ConfigCommand),
@@ -65,6 +71,8 @@ enum Remote {
     Keys(keys::Command),
     /// Show each provider's state and remaining quota
     Status(terminal::Format),
+    /// Make one real call to each signed-in provider, with its cheapest text model
+    Smoke(terminal::Format),
     /// Ask a model or a council, and stream its answer
     Ask(ask::Arguments),
     /// Score councils and models on a file of questions with known answers
@@ -99,6 +107,8 @@ pub fn main() -> Outcome<ExitCode> {
     let outcome = match command {
         Command::Up { open } => up::run(&layout()?, open),
         Command::Login { provider } => login(&layout()?, &provider),
+        Command::Backup(arguments) => backup::backup(&layout()?, &arguments),
+        Command::Restore { file } => backup::restore(&layout()?, &file),
         Command::Config(ConfigCommand::Check { file, json }) => check_config(file.as_deref(), json),
         Command::Remote(command) => runtime()?.block_on(remote(&Client::new(&layout()?)?, command)),
     };
@@ -113,6 +123,7 @@ async fn remote(client: &Client, command: Remote) -> Outcome {
     match command {
         Remote::Keys(command) => keys::run(client, command).await,
         Remote::Status(format) => status::run(client, format).await,
+        Remote::Smoke(format) => smoke::run(client, format).await,
         Remote::Image(arguments) => image::run(client, arguments).await,
         Remote::Models(format) => models::run(client, format).await,
         Remote::Usage(arguments) => usage::run(client, arguments).await,

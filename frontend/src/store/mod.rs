@@ -7,10 +7,11 @@ pub mod notices;
 mod opened;
 pub mod pauses;
 pub mod reports;
+pub mod snapshot;
 pub mod usage;
 
 pub use db::Db;
-pub use opened::Opened;
+pub use opened::{Opened, files};
 
 /// The steps from an empty file to today's usage database. A released step is never edited.
 pub const USAGE_MIGRATIONS: &[&str] = &[include_str!("migrations/usage-1.sql")];

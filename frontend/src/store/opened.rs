@@ -46,17 +46,26 @@ impl Opened {
     /// All three exist while the connection is open, so the frontend needs no right to their folder, which may hold
     /// what it must not see.
     pub fn files(&self) -> [PathBuf; 3] {
-        ["", "-wal", "-shm"].map(|suffix| self.beside(suffix))
+        files(&self.beside(""))
     }
 
     /// The database's real path, with a suffix.
     pub fn beside(&self, suffix: &str) -> PathBuf {
-        let mut path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone()).into_os_string();
-        path.push(suffix);
-        path.into()
+        suffixed(&self.path.canonicalize().unwrap_or_else(|_| self.path.clone()), suffix)
     }
 
     pub fn start(self) -> Db {
         Db::start(self.connection)
     }
+}
+
+/// A database, its write-ahead log and the index of that.
+pub fn files(database: &Path) -> [PathBuf; 3] {
+    ["", "-wal", "-shm"].map(|suffix| suffixed(database, suffix))
+}
+
+fn suffixed(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
 }

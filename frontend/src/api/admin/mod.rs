@@ -3,6 +3,7 @@
 mod keys;
 mod operations;
 pub mod pauses;
+pub mod prices;
 
 use axum::{
     Router,
@@ -19,6 +20,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/v1/admin/keys/{name}", delete(keys::revoke))
         .route("/v1/admin/pauses", get(pauses::list).post(pauses::impose))
         .route("/v1/admin/pauses/{*target}", delete(pauses::lift))
+        .route("/v1/admin/prices", get(prices::list))
         .route("/v1/admin/usage", get(usage::report))
         .route("/v1/admin/deliberations/{id}", get(operations::deliberation))
         .route("/v1/admin/health-check", post(operations::check))

@@ -1,0 +1,109 @@
+//! `capctl backup` and `capctl restore`. They work on the files, and talk to no daemon.
+
+mod archive;
+mod owner;
+mod restore;
+
+use std::{
+    fs::{self, File},
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+use capitoline_config::{Config, Layout};
+use capitoline_host::{Context, Fault};
+use tempfile::NamedTempFile;
+
+use owner::{Owner, sync_dir};
+pub use restore::restore;
+
+use super::{Outcome, terminal};
+use crate::{
+    store::{self, snapshot},
+    time,
+};
+
+/// These names sort by age.
+const FILE_NAME: &str = "capitoline-%Y%m%dT%H%M%S%.3fZ.tar";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folder to write a new backup in
+    dest_dir: PathBuf,
+    /// Then delete all but this many of the newest backups there
+    #[arg(long, value_name = "N")]
+    keep: Option<NonZeroUsize>,
+}
+
+struct Database {
+    /// In the archive.
+    name: &'static str,
+    path: PathBuf,
+    steps: &'static [&'static str],
+}
+
+fn databases(layout: &Layout, config: &Config) -> Vec<Database> {
+    let all = [
+        ("usage.sqlite", layout.usage_db(config), store::USAGE_MIGRATIONS),
+        ("records.sqlite", layout.records_db(config), store::RECORDS_MIGRATIONS),
+    ];
+    all.map(|(name, path, steps)| Database { name, path: path.canonicalize().unwrap_or(path), steps }).into()
+}
+
+/// A database, and a temporary file for its snapshot.
+type Draft = (Database, NamedTempFile);
+
+fn members(drafts: &[Draft]) -> Vec<archive::Member<'_>> {
+    drafts.iter().map(|(database, file)| (database.name, file.as_file())).collect()
+}
+
+/// Fills the drafts from a backup, and verifies them.
+fn read(backup: &File, drafts: &[Draft]) -> Outcome {
+    archive::unpack(backup, &members(drafts))?;
+    for (database, file) in drafts {
+        snapshot::check(file.path(), database.steps).map_err(|unfit| format!("{}: {unfit}", database.name))?;
+    }
+    Ok(())
+}
+
+fn now_as(format: &str) -> String {
+    time::from_ms(capitoline_host::now_ms()).strftime(format).to_string()
+}
+
+pub fn backup(layout: &Layout, arguments: &Arguments) -> Outcome {
+    let (config, dir) = (Config::from_env()?, std::path::absolute(&arguments.dest_dir)?);
+    let owner = Owner::find(layout, &config)?;
+    let drafts = databases(layout, &config).into_iter().map(|database| take(database, owner, &dir));
+    let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
+    let (file, path) = (owner.draft_in(&dir)?, dir.join(now_as(FILE_NAME)));
+    let action = format!("write {}", path.display());
+    archive::pack(&members(&drafts), file.as_file()).cannot(&action)?;
+    // Only what a restore would accept gets a backup's name, or pushes an older one out.
+    read(&file.reopen()?, &drafts).cannot(&action)?;
+    file.persist_noclobber(&path).cannot(&action)?;
+    sync_dir(&dir)?;
+    if let Some(keep) = arguments.keep {
+        prune(&dir, &path, keep).cannot(format_args!("delete the older backups in {}", dir.display()))?;
+    }
+    terminal::print(&path.display().to_string())
+}
+
+fn take(database: Database, owner: Owner, dir: &Path) -> Result<Draft, Fault> {
+    let action = format!("back up {}", database.path.display());
+    let cure = |error| format!("{error}; run this as the frontend's user or root, with the gateway's --dir");
+    File::open(&database.path).map_err(cure).cannot(&action)?;
+    let file = owner.draft_in(dir)?;
+    snapshot::take(&database.path, file.path()).cannot(&action)?;
+    Ok((database, file))
+}
+
+/// `fresh` stays even if the clock was set back.
+fn prune(dir: &Path, fresh: &Path, keep: NonZeroUsize) -> std::io::Result<()> {
+    let is_backup = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| jiff::civil::DateTime::strptime(FILE_NAME, name.as_encoded_bytes()).is_ok())
+    };
+    let mut others: Vec<_> = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    others.retain(|path| path != fresh && is_backup(path));
+    others.sort();
+    others.iter().rev().skip(keep.get() - 1).try_for_each(fs::remove_file)
+}

@@ -1,0 +1,57 @@
+//! Making private files that belong to the frontend's user, even when root makes them.
+
+use std::{
+    fs::{self, File},
+    os::unix::fs::{MetadataExt, lchown},
+    path::Path,
+};
+
+use capitoline_config::{Config, Layout};
+use capitoline_host::{Context, Fault, process::create_private_dir};
+use nix::unistd::{User, geteuid};
+use tempfile::NamedTempFile;
+
+/// The uid and gid to give files to. With none they stay with their maker, and a hardened unit may forbid `chown`.
+#[derive(Clone, Copy)]
+pub struct Owner(Option<(u32, u32)>);
+
+impl Owner {
+    /// The user that the configuration names, or else the owner of the state.
+    pub fn find(layout: &Layout, config: &Config) -> Result<Self, Fault> {
+        if !geteuid().is_root() {
+            return Ok(Self(None));
+        }
+        if let Some(name) = config.runner.frontend_user.as_deref() {
+            let user = User::from_name(name).ok().flatten().ok_or("there is no such user");
+            let user = user.cannot(format_args!("find runner.frontend_user, {name}"))?;
+            return Ok(Self(Some((user.uid.as_raw(), user.gid.as_raw()))));
+        }
+        let nearest = layout.usage_db(config).ancestors().find_map(|path| fs::metadata(path).ok());
+        Ok(Self(nearest.map(|found| (found.uid(), found.gid()))))
+    }
+
+    /// A folder that exists is left as it is.
+    pub fn create_dir(self, dir: &Path) -> Result<(), Fault> {
+        let missing: Vec<_> = dir.ancestors().take_while(|path| !path.exists()).collect();
+        create_private_dir(dir)?;
+        missing.into_iter().try_for_each(|path| self.give(path))
+    }
+
+    /// It is deleted when dropped, unless it has been given its final name.
+    pub fn draft_in(self, dir: &Path) -> Result<NamedTempFile, Fault> {
+        self.create_dir(dir)?;
+        let file = NamedTempFile::with_prefix_in(".capitoline-", dir);
+        let file = file.cannot(format_args!("write in {}", dir.display()))?;
+        self.give(file.path()).map(|()| file)
+    }
+
+    fn give(self, path: &Path) -> Result<(), Fault> {
+        let Some((uid, gid)) = self.0 else { return Ok(()) };
+        lchown(path, Some(uid), Some(gid)).cannot(format_args!("give {} to the frontend's user", path.display()))
+    }
+}
+
+/// Puts a folder's new names on the disk.
+pub fn sync_dir(dir: &Path) -> Result<(), Fault> {
+    File::open(dir).and_then(|dir| dir.sync_all()).cannot(format_args!("write {} to the disk", dir.display()))
+}
