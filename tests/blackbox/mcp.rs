@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
+use capitoline_tests::standin::Rule;
 use image::ImageFormat;
 use reqwest::Method;
 use reqwest::blocking::Response;
@@ -76,6 +77,8 @@ fn a_bad_argument_is_named_and_costs_nothing() {
         assert_fails(&call(&gateway.owner, "ask_model", &merged(question("hi"), arguments)), start);
     }
     assert_fails(&call(&gateway.owner, "generate_image", &json!({"prompt": "a dot"})), "model_unavailable: ");
+    assert_fails(&call(&gateway.owner, "ask_council", &json!({"question": ""})), "bad_request: question: ");
+    assert_fails(&call(&gateway.owner, "ask_council", &json!({"question": "hi", "council": MODEL})), "unknown_model: ");
     let unknown = messages(lines(send(&gateway.owner, OLDEST, "ask_oracle", json!({})))).last().unwrap();
     assert_eq!(unknown["error"]["code"], -32602);
     assert!(gateway.vendor.requests().is_empty());
@@ -96,6 +99,16 @@ fn a_cut_answer_a_refusal_and_a_spent_quota_each_say_so() {
     let entry =
         listing["structuredContent"]["models"].as_array().unwrap().iter().find(|it| it["name"] == model).unwrap();
     assert!(entry["available"] == false && entry["reason"].as_str().unwrap().starts_with("rate_limited"), "{entry}");
+}
+
+#[test]
+fn a_councils_dissent_is_in_the_text_and_a_low_effort_skips_the_ranking() {
+    let gateway = council::site_with_roster().up();
+    gateway.vendor.script(Rule::new("[[say:a wrong answer]]").for_model("fable"));
+    let ranked = call(&gateway.owner, "ask_council", &json!({"question": "Why?"}));
+    assert_eq!(ranked["content"].to_string().matches("disputes the answer of claude-fable").count(), 3, "{ranked:#}");
+    let fast = call(&gateway.owner, "ask_council", &json!({"question": "Why?", "effort": "low"}));
+    assert_eq!(fast["structuredContent"]["council"]["calls"], 5, "{fast:#}");
 }
 
 #[test]

@@ -34,6 +34,10 @@ impl Call {
         Self { gateway, context, listener: request.meta.get_progress_token().map(listener) }
     }
 
+    pub fn is_followed(&self) -> bool {
+        self.listener.is_some()
+    }
+
     pub async fn report(&self, message: String) {
         let Some(Listener { peer, token, reports }) = &self.listener else { return };
         let mut reports = reports.lock().await;

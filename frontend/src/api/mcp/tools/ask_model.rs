@@ -1,18 +1,14 @@
 //! `ask_model`.
 
 use capitoline_config::{Config, Limits};
-use capitoline_proto::{Part, Prompt, Role};
+use capitoline_proto::Part;
 use rmcp::model::{self, JsonObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Call, Outcome, Tool, asking, listing, structured};
-use crate::{
-    api::chat,
-    ask::{Conversation, image},
-    error::ApiError,
-};
+use crate::{api::chat, ask::image, error::ApiError};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,22 +62,19 @@ impl Tool for AskModel {
 
     async fn run(self, call: &Call) -> Outcome {
         let Self { model, prompt, system, effort, images } = self;
-        let prompt = compose(system, images.unwrap_or_default(), prompt, &call.gateway.config.limits).await?;
+        let limits = &call.gateway.config.limits;
+        let prompt =
+            asking::prompt(system, decode(images.unwrap_or_default(), limits).await?, prompt, limits, "prompt")?;
         let completion = asking::complete(call, &model, prompt, effort.as_deref()).await?;
         let (warnings, answer) = (asking::warnings(&completion), completion.answer);
         let (provider, usage) = (completion.provider, chat::usage(answer.tokens));
         let answered =
             Answered { text: answer.text, model, provider, cli_model_id: answer.cli_model_id, usage, warnings };
-        Ok(structured([&answered.text].into_iter().chain(&answered.warnings).cloned(), &answered))
+        Ok(structured(&answered.text, &answered.warnings, &answered))
     }
 }
 
-async fn compose(
-    system: Option<String>,
-    images: Vec<Picture>,
-    text: String,
-    limits: &Limits,
-) -> Result<Prompt, ApiError> {
+async fn decode(images: Vec<Picture>, limits: &Limits) -> Result<Vec<Part>, ApiError> {
     image::check_count(images.len(), limits, "images")?;
     let mut parts = Vec::new();
     for (index, Picture::Text(data) | Picture::Block { data }) in images.into_iter().enumerate() {
@@ -92,9 +85,5 @@ async fn compose(
             image::from_base64(&data, limits, &param).await?
         }));
     }
-    parts.push(Part::Text(text));
-    let mut conversation = Conversation::default();
-    conversation.instruct(system.unwrap_or_default());
-    conversation.say(Role::User, parts);
-    conversation.finish(limits, "prompt")
+    Ok(parts)
 }

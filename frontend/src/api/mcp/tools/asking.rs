@@ -1,18 +1,40 @@
 //! What the tools that ask a question share.
 
-use capitoline_proto::{Finish, Prompt};
+use capitoline_config::Limits;
+use capitoline_proto::{Finish, Part, Prompt, Role};
+use futures_util::future;
+use tokio::sync::mpsc;
 
 use super::Call;
 use crate::{
-    ask::{self, Ask, Completion, FieldNames},
+    ask::{self, Ask, Completion, Conversation, Event, FieldNames, council::Record},
     error::{ApiError, Code},
+    gateway::Plan,
 };
+
+/// `param` is the argument that held the text.
+pub fn prompt(
+    system: Option<String>,
+    mut images: Vec<Part>,
+    text: String,
+    limits: &Limits,
+    param: &str,
+) -> Result<Prompt, ApiError> {
+    let mut conversation = Conversation::default();
+    conversation.instruct(system.unwrap_or_default());
+    images.push(Part::Text(text));
+    conversation.say(Role::User, images);
+    conversation.finish(limits, param)
+}
 
 /// A refusal is an error here, so that the calling model does not take it for the answer.
 pub async fn complete(call: &Call, model: &str, prompt: Prompt, effort: Option<&str>) -> Result<Completion, ApiError> {
     let names = FieldNames { messages: "images", effort: "effort", ..FieldNames::default() };
     let ask = Ask { model: model.into(), effort: ask::effort(effort, names.effort)?, prompt, names, ..Ask::default() };
-    let completion = call.gateway.plan(call.context.clone(), ask).await?.run(None).await?;
+    let plan = call.gateway.plan(call.context.clone(), ask).await?;
+    // Only a council has steps to report, and a call that is not listened to can be repeated if it breaks off.
+    let reported = call.is_followed() && call.gateway.config.enabled_council(model).is_some();
+    let completion = if reported { run_reporting(call, plan).await } else { plan.run(None).await }?;
     if completion.answer.finish == Finish::Refusal {
         let words = completion.answer.refusal().map(|words| format!(". It said: {words}")).unwrap_or_default();
         return Err(Code::VendorRejected.because(format!("{model} refused to answer; change the prompt{words}")));
@@ -20,9 +42,32 @@ pub async fn complete(call: &Call, model: &str, prompt: Prompt, effort: Option<&
     Ok(completion)
 }
 
+async fn run_reporting(call: &Call, plan: Plan) -> Result<Completion, ApiError> {
+    let (sink, mut events) = mpsc::channel(1);
+    let run = async move { plan.run(Some(&sink)).await };
+    let relay = async {
+        while let Some(event) = events.recv().await {
+            if let Event::Progress(step) = event {
+                call.report(format!("{}: {}", step.stage, step.line)).await;
+            }
+        }
+    };
+    future::join(run, relay).await.0
+}
+
 pub fn warnings(completion: &Completion) -> Vec<String> {
     let cut =
         (completion.answer.finish == Finish::Length).then(|| "The answer was cut at the model's output limit.".into());
     let ignored = completion.ignored.iter().map(|name| format!("The argument `{name}` had no effect on this model."));
-    cut.into_iter().chain(ignored).collect()
+    cut.into_iter().chain(ignored).chain(completion.council.iter().flat_map(|record| doubts(record))).collect()
+}
+
+fn doubts(record: &Record) -> impl Iterator<Item = String> {
+    let lost = record.lost.iter().map(|seat| format!("The {} seat gave no answer: {}", seat.family, seat.reason));
+    let dissent = record.dissent.iter().map(|dissent| {
+        let author = record.members.iter().find(|member| member.label == dissent.label);
+        let author = author.map_or(&dissent.label, |member| &member.model);
+        format!("{} disputes the answer of {author}: {}", dissent.by, dissent.error)
+    });
+    record.note.iter().cloned().chain(lost).chain(dissent)
 }

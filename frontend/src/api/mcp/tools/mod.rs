@@ -1,5 +1,6 @@
 //! The tools. Each is a type for its arguments, whose comments the calling model reads, and a line in [`ALL`].
 
+mod ask_council;
 mod ask_model;
 mod asking;
 mod generate_image;
@@ -18,8 +19,12 @@ use serde_json::{Value, json};
 use super::call::Call;
 use crate::{api::wire, error::ApiError};
 
-pub const ALL: [Entry; 3] =
-    [entry::<list_models::ListModels>(), entry::<ask_model::AskModel>(), entry::<generate_image::GenerateImage>()];
+pub const ALL: [Entry; 4] = [
+    entry::<list_models::ListModels>(),
+    entry::<ask_model::AskModel>(),
+    entry::<ask_council::AskCouncil>(),
+    entry::<generate_image::GenerateImage>(),
+];
 
 type Outcome = Result<CallToolResult, ApiError>;
 
@@ -60,8 +65,9 @@ fn listing<T: Tool>(title: &str, description: impl Into<String>) -> model::Tool 
 }
 
 /// Some clients show their model only the texts, and some only the structure, so each must stand alone.
-fn structured(texts: impl IntoIterator<Item = String>, structure: &impl Serialize) -> CallToolResult {
-    let mut result = CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect());
+fn structured(answer: &str, warnings: &[String], structure: &impl Serialize) -> CallToolResult {
+    let texts = [answer].into_iter().chain(warnings.iter().map(String::as_str));
+    let mut result = CallToolResult::success(texts.map(ContentBlock::text).collect());
     result.structured_content = Some(json!(structure));
     result
 }
