@@ -16,6 +16,7 @@ limits:
   messages: 10000
   images: 16
   image_bytes: 10485760
+  tools: 256
   schema_bytes: 262144
   answer_bytes: 16777216
   waiting_calls: 1024            # per provider

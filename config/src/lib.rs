@@ -67,6 +67,7 @@ pub struct Limits {
     pub messages: usize,
     pub images: usize,
     pub image_bytes: usize,
+    pub tools: usize,
     pub schema_bytes: usize,
     pub answer_bytes: usize,
     pub waiting_calls: usize,

@@ -29,6 +29,8 @@ pub struct Prompt {
     pub turns: Vec<Turn>,
     pub tools: Vec<Tool>,
     pub tool_choice: ToolChoice,
+    /// An answer may hold only one tool call.
+    pub one_call: bool,
     pub output: Output,
     pub sampling: Sampling,
 }
@@ -109,6 +111,8 @@ pub struct Tool {
     pub description: String,
     /// A JSON Schema.
     pub parameters: String,
+    /// The arguments of a call must fit that schema.
+    pub strict: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

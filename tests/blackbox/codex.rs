@@ -192,8 +192,12 @@ fn an_image_comes_with_none_of_the_models_words() {
 #[test]
 fn the_clients_tools_are_called_in_parallel_and_their_results_return_as_history() {
     let gateway = with(json!({})).up();
-    let tool =
-        |name: &str| Tool { name: name.into(), description: "".into(), parameters: r#"{"type":"object"}"#.into() };
+    let tool = |name: &str| Tool {
+        name: name.into(),
+        description: "".into(),
+        parameters: r#"{"type":"object"}"#.into(),
+        strict: false,
+    };
     let mut prompt = Prompt::of(r#"[[call:weather {"city": "Roma"}]][[call:shell {}]]"#);
     prompt.tools = vec![tool("weather"), tool("shell")];
     let calls = [("call_0", "weather", r#"{"city": "Roma"}"#), ("call_1", "shell", "{}")];

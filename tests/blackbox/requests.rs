@@ -66,7 +66,7 @@ fn an_invalid_or_unsupported_field_is_refused_by_name() {
         ("reasoning_effort", json!("heroic")),
         ("n", json!(2)),
         ("logprobs", json!(true)),
-        ("tools", json!([{"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}])),
+        ("functions", json!([{"name": "f"}])),
         ("response_format", json!({"type": "yaml"})),
     ];
     for (field, value) in cases {

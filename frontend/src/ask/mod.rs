@@ -6,6 +6,7 @@ pub mod council;
 pub mod image;
 mod schema;
 mod stop;
+pub mod tools;
 
 use capitoline_proto::{Effort, Prompt};
 

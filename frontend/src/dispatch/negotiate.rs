@@ -6,7 +6,7 @@ use capitoline_proto::{Effort, Output, Prompt, Sampling};
 
 use super::Model;
 use crate::{
-    ask::{Answer, Ask, Completion, FieldNames, Schema, Stops},
+    ask::{Answer, Ask, Completion, FieldNames, Schema, Stops, tools},
     error::ApiError,
 };
 
@@ -45,6 +45,9 @@ impl Route {
         }
         if !can.vision && prompt.images().next().is_some() {
             return Err(ApiError::field(names.messages, format!("{} takes no images", model.name)));
+        }
+        if !can.tools {
+            tools::withhold(&mut prompt, &mut ignored, &model.name)?;
         }
         if !can.sampling {
             ignored.extend(set_fields(&std::mem::take(&mut prompt.sampling), names).map(String::from));

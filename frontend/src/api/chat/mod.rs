@@ -4,6 +4,7 @@ mod messages;
 mod request;
 mod response;
 mod stream;
+mod tools;
 
 use std::sync::Arc;
 

@@ -5,15 +5,18 @@ use std::num::NonZeroU32;
 use capitoline_config::Limits;
 use capitoline_proto::Sampling;
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
-use super::messages::{self, Message};
+use super::{
+    messages::{self, Message},
+    tools::{self, Tool},
+};
 use crate::{
     api::{
         reader,
         wire::{self, TextOr},
     },
-    ask::{self, Ask, FieldNames, Schema, Stops},
+    ask::{self, Ask, FieldNames, Schema, Stops, tools::Tools},
     error::ApiError,
 };
 
@@ -37,13 +40,12 @@ pub struct ChatRequest {
     top_logprobs: Option<u32>,
     modalities: Option<Vec<String>>,
     service_tier: Option<String>,
-    tools: Option<Box<RawValue>>,
+    tools: Option<Vec<Tool>>,
     functions: Option<Box<RawValue>>,
-    tool_choice: Option<Box<RawValue>>,
+    tool_choice: Option<Value>,
     function_call: Option<Box<RawValue>>,
     audio: Option<Box<RawValue>>,
-    #[serde(rename = "parallel_tool_calls")]
-    _parallel_tool_calls: Option<bool>,
+    parallel_tool_calls: Option<bool>,
     response_format: Option<ResponseFormat>,
 }
 
@@ -102,6 +104,12 @@ impl ChatRequest {
             presence_penalty: self.presence_penalty,
             frequency_penalty: self.frequency_penalty,
         };
+        let tools = Tools {
+            offers: tools::offers(self.tools.unwrap_or_default())?,
+            choice: tools::choice(&self.tool_choice.unwrap_or_default())?,
+            parallel: self.parallel_tool_calls != Some(false),
+        };
+        tools.add_to(&mut prompt, limits)?;
         let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
         let stop = Stops::new(self.stop.map(TextOr::into_list).unwrap_or_default(), "stop")?;
         let schema = self.response_format.map(|format| format.schema(limits)).transpose()?.flatten();
@@ -110,19 +118,16 @@ impl ChatRequest {
 
     fn refuse_unsupported(&self) -> Result<(), ApiError> {
         let given = |field: &Option<Box<RawValue>>| field.as_deref().is_some_and(|value| !wire::is_empty(value));
-        let choice = self.tool_choice.as_deref().map(RawValue::get);
-        let no_tools = "tool calling is not supported; leave it out";
+        let obsolete = "it is obsolete; use tools and tool_choice";
         let no_logprobs = "the CLIs report no probabilities; leave it out";
         wire::refuse([
             ("n", self.n.is_some_and(|n| n != 1), "a call gives one choice; send a request for each"),
             ("logprobs", self.logprobs == Some(true), no_logprobs),
             ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), no_logprobs),
             ("modalities", self.modalities.iter().flatten().any(|kind| kind != "text"), "only text is supported"),
-            ("tools", given(&self.tools) && choice != Some("\"none\""), no_tools),
             ("audio", given(&self.audio), "only text is supported"),
-            ("function_call", self.function_call.as_ref().is_some_and(|call| call.get().starts_with('{')), no_tools),
-            ("functions", given(&self.functions), no_tools),
-            ("tool_choice", given(&self.tool_choice) && !matches!(choice, Some("\"none\"" | "\"auto\"")), no_tools),
+            ("function_call", self.function_call.as_ref().is_some_and(|call| call.get().starts_with('{')), obsolete),
+            ("functions", given(&self.functions), obsolete),
         ])
     }
 }

@@ -1,6 +1,6 @@
 //! A chat response, and the parts that its streamed form shares.
 
-use capitoline_proto::{Finish, Tokens};
+use capitoline_proto::{Finish, Tokens, ToolCall};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -40,10 +40,17 @@ pub fn whole(head: Head, completion: Completion) -> Whole {
     if !answer.reasoning.is_empty() {
         message["reasoning_content"] = answer.reasoning.into();
     }
+    if !answer.tool_calls.is_empty() {
+        message["tool_calls"] = answer.tool_calls.iter().map(tool_call).collect();
+    }
     let mut choice =
         json!({ "index": 0, "message": null, "logprobs": null, "finish_reason": finish_reason(answer.finish) });
     choice["message"] = message;
     Whole { head, object: "chat.completion", choices: [choice], usage: usage(answer.tokens), capitoline }
+}
+
+pub fn tool_call(call: &ToolCall) -> Value {
+    json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": call.arguments } })
 }
 
 pub fn finish_reason(finish: Finish) -> &'static str {

@@ -1,7 +1,7 @@
 //! A chat response as a stream of chunks.
 
 use axum::response::sse;
-use capitoline_proto::Delta;
+use capitoline_proto::{Delta, ToolCall};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ pub struct Chunks {
     head: Head,
     /// `usage` goes in a chunk of its own, with no choices, and not in the finishing one.
     usage_apart: bool,
+    tool_calls: u32,
 }
 
 #[derive(Serialize)]
@@ -39,7 +40,7 @@ struct Choice {
 
 impl Chunks {
     pub fn new(head: Head, usage_apart: bool) -> Self {
-        Self { head, usage_apart }
+        Self { head, usage_apart, tool_calls: 0 }
     }
 
     fn chunk(&self, delta: Value, finish_reason: Option<&'static str>) -> Chunk<'_> {
@@ -76,7 +77,16 @@ impl Render for Chunks {
             Event::Delta(Delta::Text(text)) => json!({ "content": text }),
             Event::Delta(Delta::Reasoning(text)) => json!({ "reasoning_content": text }),
             Event::Delta(Delta::Refusal(text)) => json!({ "refusal": text }),
-            Event::Delta(Delta::ToolCall { .. } | Delta::ToolArguments { .. } | Delta::Image(_)) => return Vec::new(),
+            Event::Delta(Delta::ToolCall { id, name }) => {
+                let mut call = response::tool_call(&ToolCall { id, name, arguments: String::new() });
+                call["index"] = self.tool_calls.into();
+                self.tool_calls += 1;
+                json!({ "tool_calls": [call] })
+            }
+            Event::Delta(Delta::ToolArguments { index, json }) => {
+                json!({ "tool_calls": [{ "index": index, "function": { "arguments": json } }] })
+            }
+            Event::Delta(Delta::Image(_)) => return Vec::new(),
         };
         vec![self.delta(delta)]
     }
