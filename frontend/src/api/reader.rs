@@ -2,11 +2,12 @@
 
 use capitoline_config::Limits;
 use capitoline_proto::{Part, Prompt, ToolCall};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::{
-    ask::{Conversation, Schema, image},
-    error::ApiError,
+    ask::{Conversation, Schema, image, tools::Offer},
+    error::{ApiError, excerpt},
 };
 
 pub struct Reader<'a> {
@@ -28,6 +29,11 @@ impl<'a> Reader<'a> {
         image::from_data_url(url, self.limits, param).await.map(Part::Image)
     }
 
+    pub async fn image_from_base64(&mut self, base64: &str, param: &str) -> Result<Part, ApiError> {
+        self.count_image()?;
+        image::from_base64(base64, self.limits, param).await.map(Part::Image)
+    }
+
     fn count_image(&mut self) -> Result<(), ApiError> {
         self.images += 1;
         image::check_count(self.images, self.limits, self.field)
@@ -36,6 +42,13 @@ impl<'a> Reader<'a> {
     pub fn ignore(&mut self, name: &str) {
         if !self.ignored.iter().any(|known| known == name) {
             self.ignored.push(name.into());
+        }
+    }
+
+    /// For a setting that no provider honours, and that asks for something unless it has one of its `plain` values.
+    pub fn ignore_unless(&mut self, name: &str, value: Option<&str>, plain: &[&str]) {
+        if value.is_some_and(|value| !value.is_empty() && !plain.contains(&value)) {
+            self.ignore(name);
         }
     }
 
@@ -64,6 +77,12 @@ pub fn past_call(
     Ok(Part::ToolCall(ToolCall { id, name, arguments }))
 }
 
+/// Most providers take only text from a tool, so its images follow its result in the same turn.
+pub fn tool_result(call_id: String, content: Vec<Part>) -> Vec<Part> {
+    let (images, texts): (Vec<_>, _) = content.into_iter().partition(|part| matches!(part, Part::Image(_)));
+    [Part::ToolResult { call_id, text: joined(texts) }].into_iter().chain(images).collect()
+}
+
 /// The schema that an output format asks for. `params` name the format's type and its schema.
 pub fn format(
     kind: Option<&str>,
@@ -78,4 +97,38 @@ pub fn format(
         (Some("json_schema"), None) => Err(ApiError::field(schema_param, "it is missing")),
         _ => Err(ApiError::field(kind_param, "expected text, json_object, or json_schema with a schema")),
     }
+}
+
+/// An output format, as Responses and Messages write it.
+#[derive(Default, Deserialize)]
+pub struct Format {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    schema: Option<Box<RawValue>>,
+}
+
+impl Format {
+    pub fn into_schema(self, limits: &Limits, param: &str) -> Result<Option<Schema>, ApiError> {
+        let params = [&*format!("{param}.type"), &*format!("{param}.schema")];
+        format(self.kind.as_deref(), self.schema.as_deref(), limits, params)
+    }
+}
+
+/// Reads each of a request's `tools`, under the name of its place there.
+pub fn offers<T>(
+    tools: Option<Vec<T>>,
+    mut read: impl FnMut(T, &str) -> Result<Offer, ApiError>,
+) -> Result<Vec<Offer>, ApiError> {
+    tools.into_iter().flatten().enumerate().map(|(index, tool)| read(tool, &format!("tools[{index}]"))).collect()
+}
+
+/// A field that its object's type calls for.
+pub fn required<T>(value: Option<T>, object: &str, field: &str) -> Result<T, ApiError> {
+    value.ok_or_else(|| ApiError::field(format!("{object}.{field}"), "it is missing"))
+}
+
+/// For a tool that a vendor hosts or defines, such as a web search or a shell.
+pub fn not_a_function(kind: &str, object: &str) -> ApiError {
+    let problem = format!("{} is not supported: only functions that the client describes and runs are", excerpt(kind, 60));
+    ApiError::field(format!("{object}.type"), problem)
 }

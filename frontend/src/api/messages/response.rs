@@ -1,0 +1,102 @@
+//! A Messages response, and the parts that its streamed form shares.
+
+use capitoline_proto::{Finish, Tokens};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{
+    api::{blocks::Kind, extension::Extension},
+    ask::Answer,
+    ids,
+};
+
+#[derive(Serialize)]
+pub struct Message {
+    id: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    role: &'static str,
+    /// As the client asked for it.
+    model: String,
+    pub content: Vec<OutputBlock>,
+    #[serde(flatten)]
+    pub ending: Ending,
+    pub usage: Usage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capitoline: Option<Extension>,
+}
+
+impl Message {
+    /// With nothing said yet.
+    pub fn new(model: &str) -> Self {
+        Self {
+            id: ids::new("msg_"),
+            kind: "message",
+            role: "assistant",
+            model: model.into(),
+            content: Vec::new(),
+            ending: Ending::default(),
+            usage: Usage::default(),
+            capitoline: None,
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum OutputBlock {
+    /// The signature is empty: no vendor is sent this text again.
+    Thinking { thinking: String, signature: &'static str },
+    Text { text: String },
+    ToolUse { id: String, name: String, input: Map<String, Value> },
+}
+
+impl OutputBlock {
+    /// A call's input is empty until its text is whole, and stays so if the output limit cuts it short.
+    pub fn new(kind: Kind, text: String) -> Self {
+        match kind {
+            Kind::Reasoning => Self::Thinking { thinking: text, signature: "" },
+            Kind::Text | Kind::Refusal => Self::Text { text },
+            Kind::Call { id, name } => {
+                Self::ToolUse { id, name, input: serde_json::from_str(&text).unwrap_or_default() }
+            }
+        }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct Ending {
+    stop_reason: Option<&'static str>,
+    stop_sequence: Option<String>,
+}
+
+impl Ending {
+    pub fn of(answer: &Answer) -> Self {
+        let reason = match answer.finish {
+            Finish::Stop if answer.stopped_at.is_some() => "stop_sequence",
+            Finish::Stop => "end_turn",
+            Finish::Length => "max_tokens",
+            Finish::ToolCalls => "tool_use",
+            Finish::Refusal => "refusal",
+        };
+        Self { stop_reason: Some(reason), stop_sequence: answer.stopped_at.clone() }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct Usage {
+    /// Leaves out what was read from a cache.
+    input_tokens: u64,
+    cache_read_input_tokens: u64,
+    output_tokens: u64,
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        Self {
+            input_tokens: tokens.input.saturating_sub(tokens.cached),
+            cache_read_input_tokens: tokens.cached,
+            output_tokens: tokens.completion(),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! A Responses request's fields. Null means absent, and a field with an empty or default value asks for nothing.
+
+use std::{collections::BTreeMap, num::NonZeroU32};
+
+use capitoline_config::Limits;
+use capitoline_proto::Sampling;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{
+    history::Placed,
+    input::{self, InputItem},
+    tools::{FunctionChoice, FunctionTool},
+};
+use crate::{
+    api::{
+        reader::{self, Format, Reader},
+        wire::{self, TextOr},
+    },
+    ask::{self, Ask, FieldNames, tools::Tools},
+    error::ApiError,
+};
+
+#[derive(Deserialize)]
+pub struct ResponsesRequest {
+    model: String,
+    input: Option<TextOr<InputItem>>,
+    /// For this turn alone.
+    instructions: Option<String>,
+    previous_response_id: Option<String>,
+    /// True unless it is given.
+    store: Option<bool>,
+    stream: Option<bool>,
+    reasoning: Option<Reasoning>,
+    text: Option<TextSettings>,
+    tools: Option<Vec<FunctionTool>>,
+    tool_choice: Option<FunctionChoice>,
+    parallel_tool_calls: Option<bool>,
+    temperature: Option<f64>,
+    top_p: Option<f64>,
+    max_output_tokens: Option<NonZeroU32>,
+    metadata: Option<BTreeMap<String, String>>,
+    truncation: Option<String>,
+    service_tier: Option<String>,
+    /// Refused.
+    background: Option<bool>,
+    /// Refused.
+    top_logprobs: Option<u32>,
+    /// Refused.
+    conversation: Option<Box<RawValue>>,
+    /// Refused.
+    prompt: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Reasoning {
+    effort: Option<String>,
+    summary: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct TextSettings {
+    format: Option<Format>,
+    verbosity: Option<String>,
+}
+
+/// What a response repeats of its request.
+#[derive(Serialize)]
+pub struct Settings {
+    model: String,
+    instructions: Option<String>,
+    pub previous_response_id: Option<String>,
+    /// Whether it is stored: false also when storing it failed.
+    pub store: bool,
+    tools: Vec<FunctionTool>,
+    tool_choice: FunctionChoice,
+    parallel_tool_calls: bool,
+    temperature: Option<f64>,
+    top_p: Option<f64>,
+    max_output_tokens: Option<NonZeroU32>,
+    metadata: BTreeMap<String, String>,
+}
+
+impl ResponsesRequest {
+    pub fn is_streamed(&self) -> bool {
+        self.stream == Some(true)
+    }
+
+    pub fn take_input(&mut self) -> Vec<InputItem> {
+        self.input.take().map(TextOr::into_list).unwrap_or_default()
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            model: self.model.clone(),
+            instructions: self.instructions.clone(),
+            previous_response_id: self.previous_response_id.clone().filter(|id| !id.is_empty()),
+            store: self.store != Some(false),
+            tools: self.tools.clone().unwrap_or_default(),
+            tool_choice: self.tool_choice.clone().unwrap_or_else(|| FunctionChoice::Mode("auto".into())),
+            parallel_tool_calls: self.parallel_tool_calls != Some(false),
+            temperature: self.temperature,
+            top_p: self.top_p,
+            max_output_tokens: self.max_output_tokens,
+            metadata: self.metadata.clone().unwrap_or_default(),
+        }
+    }
+
+    pub fn refuse_unsupported(&self) -> Result<(), ApiError> {
+        let given = |field: &Option<Box<RawValue>>| field.as_deref().is_some_and(|value| !wire::is_empty(value));
+        wire::refuse([
+            ("background", self.background == Some(true), "a response is made while its client waits; stream it"),
+            ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), "the CLIs report no probabilities"),
+            ("conversation", given(&self.conversation), "conversations are not kept; use previous_response_id"),
+            ("prompt", given(&self.prompt), "prompt templates are not kept; send instructions"),
+        ])
+    }
+
+    pub async fn into_ask(self, items: Vec<Placed>, mut ignored: Vec<String>, limits: &Limits) -> Result<Ask, ApiError> {
+        let mut names = FieldNames::default();
+        (names.messages, names.effort) = ("input", "reasoning.effort");
+        (names.max_tokens, names.schema) = ("max_output_tokens", "text.format");
+        let (reasoning, text) = (self.reasoning.unwrap_or_default(), self.text.unwrap_or_default());
+        let mut reader = Reader::new(names.messages, limits, &mut ignored);
+        reader.ignore_unless("reasoning.summary", reasoning.summary.as_deref(), &["auto"]);
+        reader.ignore_unless("text.verbosity", text.verbosity.as_deref(), &["medium"]);
+        reader.ignore_unless("truncation", self.truncation.as_deref(), &["disabled"]);
+        reader.ignore_unless("service_tier", self.service_tier.as_deref(), &["auto", "default"]);
+        reader.conversation.instruct(self.instructions.unwrap_or_default());
+        for (item, param) in items {
+            input::read(&mut reader, item, &param).await?;
+        }
+        let mut prompt = reader.finish()?;
+        let offers = reader::offers(self.tools, FunctionTool::into_offer)?;
+        let choice = self.tool_choice.map(FunctionChoice::into_choice).transpose()?.unwrap_or_default();
+        Tools { offers, choice, parallel: self.parallel_tool_calls != Some(false) }.add_to(&mut prompt, limits)?;
+        let max_tokens = self.max_output_tokens.map(NonZeroU32::get);
+        prompt.sampling = Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
+        let effort = ask::effort(reasoning.effort.as_deref(), names.effort)?;
+        let schema = text.format.unwrap_or_default().into_schema(limits, names.schema)?;
+        Ok(Ask { model: self.model, effort, prompt, schema, ignored, names, ..Ask::default() })
+    }
+}
