@@ -19,6 +19,8 @@ limits:
   tools: 256
   schema_bytes: 262144
   answer_bytes: 16777216
+  stored_responses_bytes: 268435456   # per project
+  stored_responses_s: 2592000    # 30 days
   waiting_calls: 1024            # per provider
   queue_wait_s: 120
   header_timeout_s: 30

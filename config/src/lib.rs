@@ -70,6 +70,8 @@ pub struct Limits {
     pub tools: usize,
     pub schema_bytes: usize,
     pub answer_bytes: usize,
+    pub stored_responses_bytes: usize,
+    pub stored_responses_s: Seconds,
     pub waiting_calls: usize,
     pub queue_wait_s: Seconds,
     pub header_timeout_s: Seconds,

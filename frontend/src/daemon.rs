@@ -76,6 +76,7 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
             records: records.clone(),
         });
         tokio::spawn(notify(gateway.clone()));
+        tokio::spawn(api::responses::expire(gateway.clone()));
         tracing::info!("listening on {address}");
         tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
         usage.settle().await;

@@ -23,8 +23,23 @@ const DISCARD_FOR: Duration = Duration::from_secs(3);
 pub struct Budget(Arc<Semaphore>);
 
 /// A body's share of the budget. It is kept for as long as what was parsed from the body.
-#[derive(Default)]
-pub struct Held(Option<OwnedSemaphorePermit>);
+pub struct Held {
+    budget: Budget,
+    share: Option<OwnedSemaphorePermit>,
+}
+
+impl Held {
+    pub fn grow(&mut self, bytes: usize) -> Result<(), ApiError> {
+        let more = self.budget.0.clone().try_acquire_many_owned(bytes as u32).map_err(|_| {
+            Code::Busy.because("the gateway holds all the request bodies that it may (limits.bodies_held_bytes)")
+        })?;
+        match &mut self.share {
+            Some(share) => share.merge(more),
+            none => *none = Some(more),
+        }
+        Ok(())
+    }
+}
 
 pub struct Payload {
     pub bytes: Vec<u8>,
@@ -42,20 +57,16 @@ impl Budget {
             || Code::TooLarge.because(format!("the body is over {} bytes (limits.body_bytes)", limits.body_bytes));
         let announced =
             usize::try_from(HttpBody::size_hint(chunks).lower()).ok().filter(|&size| size <= limits.body_bytes);
-        let mut payload =
-            Payload { bytes: Vec::with_capacity(announced.ok_or_else(too_large)?), held: Held::default() };
+        let mut payload = Payload {
+            bytes: Vec::with_capacity(announced.ok_or_else(too_large)?),
+            held: Held { budget: self.clone(), share: None },
+        };
         while let Some(chunk) = chunks.next().await {
             let chunk = chunk.map_err(|_| Code::BadRequest.because("the body broke off"))?;
             if payload.bytes.len() + chunk.len() > limits.body_bytes {
                 return Err(too_large());
             }
-            let share = self.0.clone().try_acquire_many_owned(chunk.len() as u32).map_err(|_| {
-                Code::Busy.because("the gateway holds all the request bodies that it may (limits.bodies_held_bytes)")
-            })?;
-            match &mut payload.held.0 {
-                Some(held) => held.merge(share),
-                none => *none = Some(share),
-            }
+            payload.held.grow(chunk.len())?;
             payload.bytes.extend_from_slice(&chunk);
         }
         Ok(payload)

@@ -36,6 +36,8 @@ impl IntoResponse for ApiError {
         if self.code == Code::Unauthorized {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
+        // For a dialect that words its errors in another way.
+        response.extensions_mut().insert(self);
         response
     }
 }

@@ -1,6 +1,7 @@
 //! The HTTP routes. Each dialect's module holds its wire shapes, and no logic that another would need.
 
 pub mod admin;
+mod blocks;
 mod body;
 mod chat;
 mod door;
@@ -9,9 +10,11 @@ mod extension;
 pub mod health;
 mod images;
 mod mcp;
+mod messages;
 mod models;
 mod reader;
 mod respond;
+pub mod responses;
 mod usage;
 mod wire;
 
@@ -51,12 +54,17 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::one))
         .route("/v1/chat/completions", post(chat::complete))
+        .route("/v1/responses", post(responses::create))
+        .route("/v1/responses/{id}", get(responses::one).delete(responses::delete))
+        .route("/v1/messages", post(messages::create))
+        .route("/v1/messages/count_tokens", post(messages::count_tokens))
         .route("/v1/images/generations", post(images::generate))
         .route("/v1/usage", get(usage::report))
         .merge(admin::routes().route_layer(from_fn(door::admins_only)))
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(app.gateway.clone(), door::enter))
+        .layer(from_fn(messages::errors::reshape))
         .with_state(app)
 }
 

@@ -129,6 +129,7 @@ pub fn required<T>(value: Option<T>, object: &str, field: &str) -> Result<T, Api
 
 /// For a tool that a vendor hosts or defines, such as a web search or a shell.
 pub fn not_a_function(kind: &str, object: &str) -> ApiError {
-    let problem = format!("{} is not supported: only functions that the client describes and runs are", excerpt(kind, 60));
+    let problem =
+        format!("{} is not supported: only functions that the client describes and runs are", excerpt(kind, 60));
     ApiError::field(format!("{object}.type"), problem)
 }

@@ -14,6 +14,7 @@ use axum::{
 use capitoline_config::Server;
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
+use serde_json::Value;
 use tokio::{sync::mpsc, time::timeout};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -69,6 +70,14 @@ pub trait Render: Send + 'static {
     /// A stream never just ends: clients take that for success.
     fn close(&mut self, result: Result<Completion, ApiError>) -> impl Future<Output = Vec<sse::Event>> + Send;
     fn heartbeat(&self) -> sse::Event;
+}
+
+/// An event that carries its type both as its name and in its data.
+pub fn typed_frame(kind: &str, mut fields: Value) -> sse::Event {
+    if let Some(fields) = fields.as_object_mut() {
+        fields.shift_insert(0, "type".into(), kind.into());
+    }
+    sse::Event::default().event(kind).data(fields.to_string())
 }
 
 /// Runs a plan, and responds in the dialect of `render`.

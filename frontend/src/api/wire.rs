@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt, marker::PhantomData};
 
 use serde::{
-    Deserialize, Deserializer,
+    Deserialize, Deserializer, Serialize,
     de::{self, DeserializeOwned, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
 use serde_json::{error::Category, value::RawValue};
@@ -74,7 +74,8 @@ fn explain<T: DeserializeOwned>(body: &[u8], error: &serde_json::Error) -> ApiEr
 }
 
 /// A field that is either a string or a list.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
 pub enum TextOr<T> {
     Text(String),
     List(Vec<T>),

@@ -57,7 +57,6 @@ impl Db {
 
     /// A [`write`](Self::write) that deletes text. The text is then in none of the database's files or, while another
     /// process reads them, as soon as that has finished.
-    #[allow(dead_code)]
     pub async fn erase<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
@@ -80,6 +79,15 @@ impl Db {
     pub fn scrub_soon(&self) {
         let chores = self.chores.clone();
         _ = self.queue.send(Box::new(move |_| chores.unscrubbed.store(true, Relaxed)));
+    }
+
+    /// A [`note`](Self::note) whose result is waited for. It spares the caller the time that the disk takes.
+    pub async fn write_unsynced<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, ApiError> {
+        let chores = self.chores.clone();
+        self.read(move |connection| chores.watch(connection, |connection| work(connection))).await
     }
 
     /// A write that no one waits for. It survives a crash of the daemon, though perhaps not of the host.

@@ -7,6 +7,7 @@ pub mod notices;
 mod opened;
 pub mod pauses;
 pub mod reports;
+pub mod responses;
 pub mod snapshot;
 pub mod usage;
 

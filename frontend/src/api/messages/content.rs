@@ -77,7 +77,8 @@ async fn message(reader: &mut Reader<'_>, message: InputMessage, param: &str) ->
             ("thinking" | "redacted_thinking", Speaker::Assistant) => reader.ignore("messages.thinking"),
             ("tool_use", Speaker::Assistant) => {
                 let (id, name) = (required(block.id, &param, "id")?, required(block.name, &param, "name")?);
-                parts.push(reader::past_call(id, name, block.input.map(|json| json.get().into()), || param + ".input")?);
+                parts
+                    .push(reader::past_call(id, name, block.input.map(|json| json.get().into()), || param + ".input")?);
             }
             ("tool_result", Speaker::User) => parts.extend(tool_result(reader, block, &param).await?),
             (_, role) => parts.push(plain(reader, block, role, &param).await?),
@@ -110,7 +111,10 @@ async fn plain(reader: &mut Reader<'_>, block: InputBlock, role: Speaker, param:
         },
         (kind, _) => {
             let taken = "a user sends text, image and tool_result; an assistant text, thinking and tool_use";
-            Err(ApiError::field(format!("{param}.type"), format!("{} is not supported here: {taken}", excerpt(kind, 40))))
+            Err(ApiError::field(
+                format!("{param}.type"),
+                format!("{} is not supported here: {taken}", excerpt(kind, 40)),
+            ))
         }
     }
 }

@@ -134,7 +134,8 @@ impl MessagesRequest {
         let mut prompt = reader.finish()?;
         self.tool_choice.unwrap_or_default().of(offers)?.add_to(&mut prompt, limits)?;
         let max_tokens = self.max_tokens.map(NonZeroU32::get);
-        prompt.sampling = Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
+        prompt.sampling =
+            Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
         let OutputConfig { effort, format } = self.output_config.unwrap_or_default();
         names.schema = if format.is_some() { "output_config.format" } else { "output_format" };
         let schema = format.or(self.output_format).unwrap_or_default().into_schema(limits, names.schema)?;

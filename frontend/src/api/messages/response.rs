@@ -46,9 +46,18 @@ impl Message {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum OutputBlock {
     /// The signature is empty: no vendor is sent this text again.
-    Thinking { thinking: String, signature: &'static str },
-    Text { text: String },
-    ToolUse { id: String, name: String, input: Map<String, Value> },
+    Thinking {
+        thinking: String,
+        signature: &'static str,
+    },
+    Text {
+        text: String,
+    },
+    ToolUse {
+        id: String,
+        name: String,
+        input: Map<String, Value>,
+    },
 }
 
 impl OutputBlock {

@@ -117,7 +117,8 @@ async fn parts(
                 reader.image_from_url(&url, &(param + ".image_url")).await?
             }
             kind => {
-                let problem = format!("{} is not supported here; send text, or a user's input_image", excerpt(kind, 40));
+                let problem =
+                    format!("{} is not supported here; send text, or a user's input_image", excerpt(kind, 40));
                 return Err(ApiError::field(param + ".type", problem));
             }
         });

@@ -37,7 +37,8 @@ pub async fn create(
     drop(bytes);
     request.refuse_unsupported()?;
     let (streamed, settings, input) = (request.is_streamed(), request.settings(), request.take_input());
-    let keeper = if settings.store { Some(keeping::Keeper::new(&gateway, &context.caller, &input).await?) } else { None };
+    let keeper =
+        if settings.store { Some(keeping::Keeper::new(&gateway, &context.caller, &input).await?) } else { None };
     let history = history::History::new(&gateway, &context.caller, &mut held);
     let items = history.before(settings.previous_response_id.clone(), input).await?;
     let plan = gateway.plan(context, request.into_ask(items, unknown, &gateway.config.limits).await?).await?;

@@ -116,7 +116,12 @@ impl ResponsesRequest {
         ])
     }
 
-    pub async fn into_ask(self, items: Vec<Placed>, mut ignored: Vec<String>, limits: &Limits) -> Result<Ask, ApiError> {
+    pub async fn into_ask(
+        self,
+        items: Vec<Placed>,
+        mut ignored: Vec<String>,
+        limits: &Limits,
+    ) -> Result<Ask, ApiError> {
         let mut names = FieldNames::default();
         (names.messages, names.effort) = ("input", "reasoning.effort");
         (names.max_tokens, names.schema) = ("max_output_tokens", "text.format");
@@ -135,7 +140,8 @@ impl ResponsesRequest {
         let choice = self.tool_choice.map(FunctionChoice::into_choice).transpose()?.unwrap_or_default();
         Tools { offers, choice, parallel: self.parallel_tool_calls != Some(false) }.add_to(&mut prompt, limits)?;
         let max_tokens = self.max_output_tokens.map(NonZeroU32::get);
-        prompt.sampling = Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
+        prompt.sampling =
+            Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
         let effort = ask::effort(reasoning.effort.as_deref(), names.effort)?;
         let schema = text.format.unwrap_or_default().into_schema(limits, names.schema)?;
         Ok(Ask { model: self.model, effort, prompt, schema, ignored, names, ..Ask::default() })

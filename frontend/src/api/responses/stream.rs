@@ -74,7 +74,9 @@ impl Writer {
         };
         let part = |step, text| inner(part_stem, step, "part", json!(OutputPart::new(kind, text)?));
         let events = match change {
-            Change::Open => [item("added", self.response.item(index, kind, None, Status::InProgress)), part("added", ""), None],
+            Change::Open => {
+                [item("added", self.response.item(index, kind, None, Status::InProgress)), part("added", ""), None]
+            }
             Change::Grow(more) => [inner(stem, "delta", "delta", more.into()), None, None],
             Change::Close => {
                 [inner(stem, "done", field, json!(text)), part("done", text), item("done", self.closed_item(index))]

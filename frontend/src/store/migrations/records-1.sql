@@ -46,3 +46,28 @@ CREATE TABLE job_parts (
     json    TEXT NOT NULL,
     UNIQUE (seq, part)
 ) STRICT;
+
+-- One turn of the Responses dialect: what it added to the conversation, and the response, as JSON.
+CREATE TABLE responses (
+    id          TEXT NOT NULL UNIQUE,
+    project     TEXT NOT NULL,
+    created_ms  INTEGER NOT NULL,
+    previous_id TEXT,
+    bytes       INTEGER NOT NULL,
+    padding     BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    input       TEXT NOT NULL,
+    response    TEXT NOT NULL
+) STRICT;
+CREATE INDEX responses_by_age ON responses (created_ms);
+
+-- Every stored call checks its project's total, so it is kept, not summed.
+CREATE TABLE response_totals (
+    project TEXT PRIMARY KEY,
+    bytes   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER response_added AFTER INSERT ON responses BEGIN
+    INSERT INTO response_totals VALUES (new.project, new.bytes) ON CONFLICT DO UPDATE SET bytes = bytes + new.bytes;
+END;
+CREATE TRIGGER response_removed AFTER DELETE ON responses BEGIN
+    UPDATE response_totals SET bytes = bytes - old.bytes WHERE project = old.project;
+END;
