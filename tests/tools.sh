@@ -45,6 +45,6 @@ install_clis() {
 }
 
 install_clients() {
-    python_tools openai==3.77.0 mcp==2.4.1
+    python_tools openai==3.77.0 anthropic==2.25.0 mcp==2.4.1
     mcp_clients @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
 }

@@ -60,7 +60,9 @@ fn the_anthropic_sdk_works_through_messages(provider: &Provider) {
 fn a_silent_stream_sends_comments_on_responses_and_pings_on_messages() {
     let gateway = Site::with(&API).configure(json!({"server": {"keepalive_s": 0.05}})).up();
     let ask = json!({"model": API.model, "input": "[[hold:0]]"});
-    for (route, ask, beat) in [(RESPONSES, ask, ": keep-alive"), (MESSAGES, chat(API.model, "[[hold:0]]"), "event: ping")] {
+    for (route, ask, beat) in
+        [(RESPONSES, ask, ": keep-alive"), (MESSAGES, chat(API.model, "[[hold:0]]"), "event: ping")]
+    {
         let stream = BufReader::new(gateway.owner.begin(route, &merged(ask, json!({"stream": true}))));
         assert_eq!(stream.lines().map(Result::unwrap).filter(|line| line == beat).take(2).count(), 2);
     }
@@ -90,7 +92,8 @@ fn a_council_shows_its_progress_and_its_record() {
 fn tools_that_are_only_offered_never_stop_an_answer() {
     let provider = &providers::antigravity::PROVIDER;
     let gateway = Site::with(provider).up();
-    let tools = |fields: Value| (0..28).map(|n| merged(json!({"name": format!("f{n}")}), fields.clone())).collect::<Value>();
+    let tools =
+        |fields: Value| (0..28).map(|n| merged(json!({"name": format!("f{n}")}), fields.clone())).collect::<Value>();
     let schema = json!({"anyOf": [{"type": "object"}]});
     let functions = tools(json!({"type": "function", "parameters": schema}));
     let responses = json!({"model": provider.model, "input": "hi", "tools": functions});

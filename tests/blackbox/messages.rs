@@ -35,7 +35,10 @@ fn an_agents_conversation_reaches_the_model_and_what_has_no_effect_is_named() {
     });
     let reply = send(&gateway, "", fields);
     assert_eq!(reply.ok()["content"], json!([{"type": "text", "text": "ok"}]));
-    assert_eq!(reply.header("x-capitoline-ignored"), "metadata, thinking.budget_tokens, cache_control, messages.thinking");
+    assert_eq!(
+        reply.header("x-capitoline-ignored"),
+        "metadata, thinking.budget_tokens, cache_control, messages.thinking"
+    );
     let prompt = &gateway.vendor.only_request().prompt;
     assert_eq!((prompt.system.concat(), prompt.tools.concat()), ("Be brief.".into(), "weather".into()));
     let results: Vec<_> = prompt.turns.iter().flat_map(|turn| &turn.tool_results).collect();

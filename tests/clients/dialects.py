@@ -5,10 +5,10 @@ Usage: dialects.py responses|messages MODEL URL KEY
 
 import json
 import sys
+from collections.abc import Callable
 
 import anthropic
 import openai
-from checks import raised
 from pydantic import BaseModel
 
 THOUGHTFUL = "[[think:Let me see.]][[say:Veni, vidi, vici.]]"
@@ -19,6 +19,14 @@ EARLY, LATE = "[[fail:context]]", "[[say:half an answer]][[fail:cut]]"
 
 class Place(BaseModel):
     city: str
+
+
+def raised(call: Callable[[], object]) -> Exception:
+    try:
+        result = call()
+    except (openai.APIError, anthropic.APIError) as error:
+        return error
+    raise AssertionError(f"the SDK took a failure for an answer: {result!r}")
 
 
 class Responses:
