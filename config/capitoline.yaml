@@ -6,6 +6,9 @@ server:
   host: 127.0.0.1
   port: 8080
   open: false              # serve callers with no key; on a loopback address only
+  access:                  # Cloudflare Access; off while both are empty
+    team_domain: ""        # such as example.cloudflareaccess.com
+    audience: ""           # the application's AUD tag
   heartbeat_after_s: 50    # a plain call that takes longer starts its response, so that proxies do not cut it
   keepalive_s: 10          # the longest silence in a response that has started
   drain_s: 10              # how long calls under way may go on after a request to stop

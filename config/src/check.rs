@@ -19,6 +19,9 @@ pub fn across_fields(config: Config) -> Result<Config, Problem> {
         &["server", "open"],
         "serving callers with no key needs a loopback address in server.host",
     )?;
+    let (has_team, has_audience) =
+        (server.access.team_domain.origin().is_some(), !server.access.audience.trim().is_empty());
+    require(has_team == has_audience, &["server", "access"], "set both team_domain and audience, or neither")?;
     let largest = MAX_FRAME / 2;
     require(limits.body_bytes <= largest, &["limits", "body_bytes"], format!("the most is {largest}"))?;
     require(

@@ -1,5 +1,6 @@
 //! Capitoline's configuration: the embedded default plus the owner's overlay, read strictly into types.
 
+mod access;
 mod check;
 mod council;
 mod layout;
@@ -13,6 +14,7 @@ use std::{collections::BTreeMap, net::IpAddr, num::NonZeroU32};
 
 use serde::{Deserialize, Serialize};
 
+pub use access::Access;
 pub use council::{Chores, Council, Judge, Seat};
 pub use layout::Layout;
 pub use load::{ConfigError, Source};
@@ -54,6 +56,7 @@ pub struct Server {
     pub host: IpAddr,
     pub port: u16,
     pub open: bool,
+    pub access: Access,
     pub heartbeat_after_s: Seconds,
     pub keepalive_s: Seconds,
     pub drain_s: Seconds,

@@ -13,7 +13,7 @@ use clap::Parser;
 
 use crate::{
     api,
-    auth::{Auth, Keys, Tokens},
+    auth::{Access, Auth, Bindings, Keys, Tokens},
     dispatch::Dispatcher,
     gateway::Gateway,
     http::{self, Listeners},
@@ -64,7 +64,8 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     runtime.block_on(async {
         let (stop, usage, records) = (process::stop_signal()?, usage.start(), records.start());
-        let auth = Auth { keys: Keys::load(usage.clone()).await?, tokens, open };
+        let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
+        let auth = Auth { keys, tokens, access: Access::new(&config.server.access)?, bindings, open };
         let dispatcher = Dispatcher::start(config.clone(), &layout, &usage).await?;
         let notifier = notify_url.map(Notifier::new).transpose()?;
         let gateway = Arc::new(Gateway {

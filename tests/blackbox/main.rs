@@ -31,6 +31,7 @@ macro_rules! on_every_cli {
     };
 }
 
+mod access;
 mod admin;
 mod antigravity;
 mod backup;

@@ -31,7 +31,7 @@ pub async fn enter(State(gateway): State<Arc<Gateway>>, mut request: Request, ne
     let header = HeaderValue::from_str(&request_id);
     let caller = match request.extensions().get::<OnAdminSocket>() {
         Some(_) => Ok(Arc::new(Caller::admin("capctl"))),
-        None => gateway.auth.identify(request.headers()),
+        None => gateway.auth.identify(request.headers()).await,
     };
     let mut response = match caller {
         Ok(caller) => {

@@ -1,5 +1,7 @@
 //! Credentials in, a caller out.
 
+mod access;
+mod bindings;
 mod caller;
 mod daily;
 mod keys;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 use axum::http::{HeaderMap, header};
 use sha2::{Digest, Sha256};
 
+pub use access::Access;
+pub use bindings::{Bindings, NewBinding};
 pub use caller::Caller;
 pub use keys::{Keys, NewKey};
 pub use open::has_foreign_origin;
@@ -24,12 +28,14 @@ use crate::{
 pub struct Auth {
     pub keys: Keys,
     pub tokens: Tokens,
+    pub access: Option<Access>,
+    pub bindings: Bindings,
     /// Serve local callers that have no key.
     pub open: bool,
 }
 
 impl Auth {
-    pub fn identify(&self, headers: &HeaderMap) -> Result<Arc<Caller>, ApiError> {
+    pub async fn identify(&self, headers: &HeaderMap) -> Result<Arc<Caller>, ApiError> {
         let mut offered = credentials(headers);
         if let Some(caller) = offered.clone().find_map(|token| self.tokens.find(token)) {
             return Ok(caller);
@@ -37,6 +43,11 @@ impl Auth {
         // A key decides alone. Anything else may be the placeholder that an SDK insists on.
         if let Some(key) = offered.clone().find(|credential| credential.starts_with(keys::PREFIX)) {
             return self.keys.find(key);
+        }
+        if let Some(access) = &self.access
+            && let Some(identity) = access.identify(headers).await?
+        {
+            return Ok(Arc::new(self.bindings.caller(&identity)));
         }
         if self.open {
             return open::admit(headers).map(|()| Arc::new(Caller::local()));

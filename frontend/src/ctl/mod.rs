@@ -2,6 +2,7 @@
 
 mod ask;
 mod backup;
+mod callers;
 mod client;
 mod council;
 mod greeting;
@@ -69,6 +70,9 @@ enum Remote {
     /// Create, list and revoke keys
     #[command(subcommand)]
     Keys(keys::Command),
+    /// Name the people and service tokens that Cloudflare Access admits
+    #[command(subcommand)]
+    Callers(callers::Command),
     /// Show each provider's state and remaining quota
     Status(terminal::Format),
     /// Make one real call to each signed-in provider, with its cheapest text model
@@ -122,6 +126,7 @@ pub fn main() -> Outcome<ExitCode> {
 async fn remote(client: &Client, command: Remote) -> Outcome {
     match command {
         Remote::Keys(command) => keys::run(client, command).await,
+        Remote::Callers(command) => callers::run(client, command).await,
         Remote::Status(format) => status::run(client, format).await,
         Remote::Smoke(format) => smoke::run(client, format).await,
         Remote::Image(arguments) => image::run(client, arguments).await,

@@ -1,5 +1,6 @@
 //! SQLite. Each database belongs to one thread, which takes work in order, so a read sees every earlier write.
 
+pub mod bindings;
 mod chores;
 mod db;
 pub mod keys;

@@ -6,6 +6,7 @@ mod answer;
 mod anthropic;
 mod ballot;
 mod chat;
+pub mod cloudflare;
 pub mod codex;
 mod google;
 mod json;
@@ -38,15 +39,10 @@ pub struct StandIn {
 
 impl StandIn {
     pub fn start() -> Self {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
-        let address = listener.local_addr().unwrap();
         let stage = Arc::new(Stage::default());
         let routes = anthropic::routes().merge(chat::routes()).merge(codex::routes()).merge(google::routes());
         let routes = routes.route("/notify", post(notify)).layer(DefaultBodyLimit::disable()).with_state(stage.clone());
-        // Nagle's algorithm would hold a token back for up to 40 ms.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        runtime.spawn(axum::serve(listener, routes).into_future());
+        let (address, runtime) = serve(routes);
         Self { address, stage, _runtime: runtime }
     }
 
@@ -100,6 +96,17 @@ impl StandIn {
         assert_eq!(requests.len(), 1, "the vendor should have had exactly one request");
         requests.remove(0)
     }
+}
+
+/// On a free loopback port, until the runtime is dropped.
+fn serve(routes: axum::Router) -> (SocketAddr, Runtime) {
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+    let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
+    let address = listener.local_addr().unwrap();
+    // Nagle's algorithm would hold a token back for up to 40 ms.
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    runtime.spawn(axum::serve(listener, routes).into_future());
+    (address, runtime)
 }
 
 async fn notify(State(stage): State<Arc<Stage>>, text: String) {

@@ -1,5 +1,6 @@
 //! `/v1/admin` and `/metrics`: the same handlers for an admin's key and for `capctl` on the admin socket.
 
+pub mod callers;
 mod keys;
 mod operations;
 pub mod pauses;
@@ -18,6 +19,8 @@ pub(super) fn routes() -> Router<App> {
         .route("/metrics", get(operations::metrics))
         .route("/v1/admin/keys", get(keys::list).post(keys::create))
         .route("/v1/admin/keys/{name}", delete(keys::revoke))
+        .route("/v1/admin/callers", get(callers::list).post(callers::bind))
+        .route("/v1/admin/callers/{*id}", delete(callers::unbind))
         .route("/v1/admin/pauses", get(pauses::list).post(pauses::impose))
         .route("/v1/admin/pauses/{*target}", delete(pauses::lift))
         .route("/v1/admin/prices", get(prices::list))

@@ -15,6 +15,13 @@ CREATE TABLE keys (
 ) STRICT;
 CREATE UNIQUE INDEX live_key_names ON keys (name) WHERE revoked_at IS NULL;
 
+-- The names that an admin has given to Cloudflare Access's identities.
+CREATE TABLE bindings (
+    id      TEXT PRIMARY KEY, -- an email address or a service token's client id, in lower case
+    name    TEXT NOT NULL,
+    project TEXT NOT NULL
+) STRICT;
+
 -- One row for each attempt at a model call.
 CREATE TABLE usage (
     id              INTEGER PRIMARY KEY,

@@ -1,0 +1,50 @@
+//! `/v1/admin/callers`.
+
+use std::sync::Arc;
+
+use axum::{
+    Extension, Json,
+    extract::{Path, State, rejection::PathRejection},
+    http::StatusCode,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::log;
+use crate::{
+    api::{body::Payload, wire},
+    dispatch::Context,
+    error::ApiError,
+    gateway::Gateway,
+    store::bindings::Binding,
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    pub callers: Vec<Binding>,
+}
+
+pub async fn list(State(gateway): State<Arc<Gateway>>) -> Json<Listing> {
+    Json(Listing { callers: gateway.auth.bindings.list() })
+}
+
+pub async fn bind(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(context): Extension<Context>,
+    body: Payload,
+) -> Result<(StatusCode, Json<Binding>), ApiError> {
+    let binding = gateway.auth.bindings.bind(wire::parse(&body.bytes)?).await?;
+    log(&context, "bound a caller", &format!("{} to {} in {}", binding.id, binding.name, binding.project));
+    Ok((StatusCode::CREATED, Json(binding)))
+}
+
+pub async fn unbind(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(context): Extension<Context>,
+    id: Result<Path<String>, PathRejection>,
+) -> Result<Json<Value>, ApiError> {
+    let Path(id) = id?;
+    gateway.auth.bindings.unbind(&id).await?;
+    log(&context, "unbound a caller", &id);
+    Ok(Json(json!({ "id": id, "unbound": true })))
+}
