@@ -50,6 +50,10 @@ fn a_mistake_in_the_file_or_a_name_costs_nothing() {
     let gateway = two_seats();
     gateway.write("q.jsonl", "{\"question\": \"2+2?\", \"answer\": 4}\n{\"question\": \"2+3?\"}\n");
     gateway.capctl(&["measure", "q.jsonl", "-m", "panel"]).assert_complains(&["q.jsonl", "line 2", "answer"]);
+    for (text, cause) in [(r#"{"question": " ", "answer": 4}"#, "question 1: `question` is blank"), ("[]", "list")] {
+        gateway.write("q.jsonl", text);
+        gateway.capctl(&["measure", "q.jsonl", "-m", "panel"]).assert_complains(&[cause]);
+    }
     gateway.capctl(&["measure", STARTER, "-m", "panel,local-on"]).assert_complains(&["local-one"]);
     assert!(gateway.vendor.requests().is_empty());
 }
