@@ -2,7 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Config, HostPath};
+use nix::{
+    errno::Errno,
+    unistd::{AccessFlags, access},
+};
+
+use crate::{Config, ConfigError, HostPath, Source};
+
+/// The Debian package's places. Its units pass the first as `--dir`.
+const SYSTEM_ROOT: &str = "/var/lib/capitoline";
+const SYSTEM_SOCKETS: &str = "/run/capitoline";
+const SYSTEM_OVERLAY: &str = "/etc/capitoline/overlay.yaml";
 
 #[derive(Debug, Clone)]
 pub struct Layout {
@@ -21,12 +31,43 @@ impl Layout {
         Ok(Self { root: std::path::absolute(root)? })
     }
 
+    /// With no `dir`, the installed package's, unless this user may not use that one and has one of their own.
+    pub fn find(dir: Option<&Path>) -> std::io::Result<Self> {
+        let (own, system) = (Self::new(dir), Self { root: SYSTEM_ROOT.into() });
+        if dir.is_some() || !system.sockets().exists() {
+            return own;
+        }
+        let shut_out = access(&system.admin_socket(), AccessFlags::W_OK) == Err(Errno::EACCES);
+        Ok(own.ok().filter(|own| shut_out && own.root.exists()).unwrap_or(system))
+    }
+
+    pub fn is_system(&self) -> bool {
+        self.root == Path::new(SYSTEM_ROOT)
+    }
+
+    /// The file in `CAPITOLINE_OVERLAY`, or else the package's.
+    pub fn overlay(&self) -> Result<Option<Source>, ConfigError> {
+        match Source::from_env(Config::OVERLAY_VARIABLE)? {
+            None if self.is_system() => Source::read(SYSTEM_OVERLAY.as_ref()).map(Some),
+            named => Ok(named),
+        }
+    }
+
+    pub fn config(&self) -> Result<Config, ConfigError> {
+        Config::layered(Source::from_env(Config::BASE_VARIABLE)?, self.overlay()?)
+    }
+
+    /// The frontend's folder, and the runner's.
+    pub fn homes(&self) -> [PathBuf; 2] {
+        ["frontend", "runner"].map(|daemon| self.root.join(daemon))
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
 
     pub fn sockets(&self) -> PathBuf {
-        self.root.join("run")
+        if self.is_system() { SYSTEM_SOCKETS.into() } else { self.root.join("run") }
     }
 
     pub fn admin_socket(&self) -> PathBuf {

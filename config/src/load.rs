@@ -66,10 +66,6 @@ impl Config {
     pub const BASE_VARIABLE: &str = "CAPITOLINE_CONFIG";
     pub const OVERLAY_VARIABLE: &str = "CAPITOLINE_OVERLAY";
 
-    pub fn from_env() -> Result<Self, ConfigError> {
-        Self::layered(Source::from_env(Self::BASE_VARIABLE)?, Source::from_env(Self::OVERLAY_VARIABLE)?)
-    }
-
     pub fn layered(base: Option<Source>, overlay: Option<Source>) -> Result<Self, ConfigError> {
         let default = Source::new("the default configuration", DEFAULT);
         let mut document = default.parse()?;

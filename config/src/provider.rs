@@ -1,12 +1,15 @@
 //! A provider's settings.
 
-use std::{collections::BTreeMap, num::NonZeroU16};
+use std::{
+    collections::BTreeMap,
+    num::{NonZeroU16, NonZeroU32},
+};
 
 use capitoline_proto::Effort;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{HostPath, Seconds, Word};
+use crate::{Config, HostPath, Seconds, Word};
 
 /// How a provider is spoken to. A CLI's provider bears its name: there is one account per vendor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
@@ -46,6 +49,8 @@ pub struct Provider {
     pub sandbox: Sandbox,
     pub concurrency: NonZeroU16,
     pub memory_mb: u32,
+    /// A process that takes more is killed, where each has a cgroup of its own.
+    pub memory_max_mb: NonZeroU32,
     pub spares: u16,
     /// If set, spares are kept only this long after a call.
     pub spares_for_s: Option<Seconds>,
@@ -59,6 +64,14 @@ impl Provider {
     /// The kind of the provider named `id`.
     pub fn kind(&self, id: &str) -> Kind {
         self.kind.or(id.parse().ok()).unwrap_or(Kind::Api)
+    }
+}
+
+impl Config {
+    /// With every slot busy and every spare waiting.
+    pub fn memory_needed_mb(&self) -> u64 {
+        let clis = self.enabled_providers().filter(|(id, provider)| provider.kind(id) != Kind::Api);
+        clis.map(|(_, cli)| (u64::from(cli.concurrency.get()) + u64::from(cli.spares)) * u64::from(cli.memory_mb)).sum()
     }
 }
 
@@ -79,6 +92,7 @@ impl Default for Provider {
             sandbox: Sandbox::default(),
             concurrency: const { NonZeroU16::new(8).unwrap() },
             memory_mb: 250,
+            memory_max_mb: const { NonZeroU32::new(2048).unwrap() },
             spares: 0,
             effort_names: false,
             spares_for_s: None,
@@ -123,4 +137,12 @@ pub struct Allowance {
     pub calls: NonZeroU16,
     /// Counted from the first call.
     pub window_s: Seconds,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_defaults_fit_8_gb_with_room_for_the_system() {
+        assert!(super::Config::layered(None, None).unwrap().memory_needed_mb() <= 7000);
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::{error::Error, path::PathBuf, process::ExitCode, sync::Arc};
 
-use capitoline_config::{Config, Layout};
+use capitoline_config::Layout;
 use capitoline_host::{
-    Context, Fault,
+    Context, Fault, alert,
     confine::{self, CA_VARIABLES, Policy, Role},
-    log, process,
-    sockets::Inherited,
+    log, process, service,
+    sockets::{self, Inherited},
 };
 use clap::Parser;
 
@@ -24,7 +24,7 @@ use crate::{
 /// Serves Capitoline's HTTP API.
 #[derive(Parser)]
 #[command(name = "capitoline-frontend", version)]
-struct Arguments {
+pub struct Arguments {
     /// The state directory [default: $XDG_STATE_HOME/capitoline]
     #[arg(long)]
     dir: Option<PathBuf>,
@@ -41,14 +41,19 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     let mut inherited = Inherited::from_env();
     log::init();
     process::become_daemon(arguments.up)?;
-    let (config, layout) = (Arc::new(Config::from_env()?), Layout::new(arguments.dir.as_deref())?);
+    let layout = Layout::new(arguments.dir.as_deref())?;
+    let config = Arc::new(layout.config()?);
     let tokens = Tokens::new(|name| std::env::var(name).ok())?;
+    let configured = (config.server.host, config.server.port).into();
     let listeners = Listeners {
         admin: inherited.unix_or_bind(&layout.admin_socket())?,
-        public: inherited.tcp_or_bind((config.server.host, config.server.port).into())?,
+        public: inherited.tcp_or_bind(configured)?,
     };
     let open = arguments.open || config.server.open;
     let address = listeners.public.local_addr()?;
+    if let Some((problem, cure)) = sockets::ignored_address(configured, address).filter(|_| !arguments.up) {
+        tracing::warn!(message_id = alert::ADDRESS_IGNORED, "{problem}: {cure}");
+    }
     if open && !address.ip().is_loopback() {
         return Err(format!("serving callers with no key needs a loopback address, not {address}").into());
     }
@@ -79,6 +84,7 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         tokio::spawn(notify(gateway.clone()));
         tokio::spawn(api::responses::expire(gateway.clone()));
         tracing::info!("listening on {address}");
+        service::ready();
         tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
         usage.settle().await;
         records.settle().await;
@@ -96,14 +102,14 @@ async fn notify(gateway: Arc<Gateway>) {
 fn confine(layout: &Layout, databases: Vec<PathBuf>) -> Result<(), Fault> {
     if let Err(missing) = confine::require_landlock() {
         // The runner runs no CLI then. The frontend stays up so that it can say why.
-        tracing::warn!("running unconfined: {missing}");
+        tracing::warn!(message_id = alert::UNCONFINED, "running unconfined: {missing}");
         return Ok(());
     }
     let policy = Policy {
         role: Role::Frontend,
         read: CA_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from).collect(),
         write: databases,
-        sockets: vec![layout.sockets(), "/run/systemd/journal".into()],
+        sockets: service::sockets().chain([layout.sockets()]).collect(),
         ports: Vec::new(),
     };
     policy.enforce().cannot("confine the frontend")

@@ -1,11 +1,14 @@
 //! Connections: accepting them, bounding slow ones, and draining them at the end.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{Extension, Router};
 use capitoline_config::Config;
 use capitoline_host::{Context, Fault, sockets::accept};
-use hyper::server::conn::http1;
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
@@ -13,6 +16,7 @@ use hyper_util::{
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, UnixListener},
+    sync::Notify,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -20,6 +24,8 @@ use crate::api::OnAdminSocket;
 
 /// Bounds a request's headers, and what waits to be written to a slow reader.
 const BUFFER_BYTES: usize = 128 << 10;
+/// How long a stop waits for a new connection's request, which its client believes to be on its way.
+const FIRST_REQUEST: Duration = Duration::from_secs(2);
 
 pub struct Listeners {
     pub public: std::net::TcpListener,
@@ -62,16 +68,26 @@ struct Connections {
 
 impl Connections {
     fn spawn(&self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, routes: &Router) {
-        let service = TowerToHyperService::new(routes.clone());
+        let (routes, asked) = (TowerToHyperService::new(routes.clone()), Arc::new(Notify::new()));
+        let first_request = asked.clone();
+        let service = service_fn(move |request| {
+            asked.notify_one();
+            routes.call(request)
+        });
         let connection = self.builder.serve_connection(TokioIo::new(stream), service).with_upgrades();
         let stopping = self.stopping.clone();
         self.tasks.spawn(async move {
             tokio::pin!(connection);
+            let stopped = async {
+                stopping.cancelled().await;
+                tokio::time::timeout(FIRST_REQUEST, first_request.notified()).await
+            };
             // A connection's error is its client's doing: a hang-up, or bytes that are not HTTP.
-            if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
-                connection.as_mut().graceful_shutdown();
-                _ = connection.await;
+            tokio::select! {
+                _ = connection.as_mut() => return,
+                _ = stopped => connection.as_mut().graceful_shutdown(),
             }
+            _ = connection.await;
         });
     }
 }

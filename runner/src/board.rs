@@ -1,6 +1,7 @@
 //! The providers' statuses, as the frontend sees them.
 
-use capitoline_proto::{ProviderStatus, Window};
+use capitoline_host::alert;
+use capitoline_proto::{ProviderStatus, State, Window};
 use tokio::sync::watch;
 
 #[derive(Clone, Default)]
@@ -37,7 +38,7 @@ impl Entry {
             let before = status.clone();
             change(status);
             if (status.state, &status.detail) != (before.state, &before.detail) {
-                tracing::info!(provider = status.id, state = %status.state, "{}", status.detail);
+                log(status, before.state);
             }
             *status != before
         });
@@ -48,5 +49,22 @@ impl Entry {
         if !windows.is_empty() {
             self.update(|status| status.windows = windows);
         }
+    }
+}
+
+fn log(status: &ProviderStatus, before: State) {
+    let ProviderStatus { id: provider, state, detail, .. } = status;
+    let message_id = match state {
+        State::Unsafe => Some(alert::PROVIDER_UNSAFE),
+        State::Failing => Some(alert::PROVIDER_FAILING),
+        // One that the owner has never set up is no cause for alarm.
+        State::SignedOut => (before == State::Ok).then_some(alert::PROVIDER_SIGNED_OUT),
+        State::Missing => (before == State::Ok).then_some(alert::PROVIDER_FAILING),
+        State::Starting | State::Ok => None,
+    };
+    let line = format!("{provider} is {state}{}{detail}", if detail.is_empty() { "" } else { ": " });
+    match message_id {
+        Some(message_id) => tracing::warn!(message_id, provider, %state, "{line}"),
+        None => tracing::info!(provider, %state, "{line}"),
     }
 }

@@ -29,12 +29,13 @@ mod validate;
 use std::{error::Error, path::PathBuf, process::ExitCode};
 
 use capitoline_config::{Config, Layout};
+use capitoline_host::cgroup::Tree;
 use clap::{Parser, Subcommand};
 
 /// Runs the vendors' CLIs, confined, for the Capitoline frontend.
 #[derive(Parser)]
 #[command(name = "capitoline-runner", version)]
-struct Arguments {
+pub struct Arguments {
     /// The state directory [default: $XDG_STATE_HOME/capitoline]
     #[arg(long)]
     dir: Option<PathBuf>,
@@ -60,12 +61,15 @@ struct Host {
     layout: Layout,
     /// Started by `capctl up`.
     up: bool,
+    cgroups: Option<Tree>,
 }
 
 pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     let Arguments { dir, up, command } = Arguments::parse();
-    let host =
-        || Ok::<_, Box<dyn Error>>(Host { config: Config::from_env()?, layout: Layout::new(dir.as_deref())?, up });
+    let host = || {
+        let layout = Layout::new(dir.as_deref())?;
+        Ok::<_, Box<dyn Error>>(Host { config: layout.config()?, layout, up, cgroups: None })
+    };
     match command {
         Some(Command::Launch { plan }) => return Ok(sandbox::keep(&plan)?),
         Some(Command::Login { provider }) => login::run(&host()?, &provider)?,

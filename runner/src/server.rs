@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use capitoline_host::{Context, Fault, log, process, sockets};
+use capitoline_host::{Context, Fault, alert, cgroup::Tree, log, process, service, sockets};
 use capitoline_proto::{Call, Failure, FrameError, Reader, Request, Writer};
 use futures_util::future::join_all;
 use nix::unistd::{Uid, User};
@@ -18,6 +18,7 @@ use crate::{Host, board::Board, provider::Provider, replies::Replies, sandbox, s
 
 /// How long the frontend may take to send a request, or to read the end of a call.
 const PEER_TIMEOUT: Duration = Duration::from_secs(30);
+const PACKAGED_FRONTEND: &str = "capitoline";
 
 struct Server {
     frontend: Uid,
@@ -28,7 +29,7 @@ struct Server {
     providers: BTreeMap<String, Arc<Provider>>,
 }
 
-pub fn run(host: Host) -> Result<(), Fault> {
+pub fn run(mut host: Host) -> Result<(), Fault> {
     let mut inherited = sockets::Inherited::from_env();
     log::init();
     process::become_daemon(host.up)?;
@@ -36,15 +37,18 @@ pub fn run(host: Host) -> Result<(), Fault> {
     if user(runner.user.as_deref(), "runner.user")? != Uid::effective() {
         return Err(Fault("this is not the user that runner.user names".into()));
     }
-    let frontend = user(runner.frontend_user.as_deref(), "runner.frontend_user")?;
+    let packaged = host.layout.is_system().then_some(PACKAGED_FRONTEND);
+    let frontend = user(runner.frontend_user.as_deref().or(packaged), "runner.frontend_user")?;
     let listener = inherited.unix_or_bind(&host.layout.runner_socket())?;
-    sizing::report(&host.config);
+    host.cgroups = Tree::take();
+    sizing::report(&host);
     sandbox::sweep(&host.layout.sandboxes(&host.config));
     // One thread that lives as long as the process: a keeper takes the death of the thread that started it for ours.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the runtime")?;
     let served = runtime.block_on(async move {
         let (listener, stop) = (UnixListener::from_std(listener).cannot("listen")?, process::stop_signal()?);
         let server = Server::start(&host, frontend);
+        service::ready();
         tokio::select! {
             () = server.clone().accept(listener) => {}
             () = stop => {}
@@ -98,7 +102,11 @@ impl Server {
     async fn connection(&self, stream: UnixStream, under_way: TaskTrackerToken) -> Result<(), Fault> {
         let peer = stream.peer_cred().cannot("identify the peer")?.uid();
         if peer != self.frontend.as_raw() {
-            return Err(Fault(format!("uid {peer} is not the frontend's (runner.frontend_user)")));
+            tracing::warn!(
+                message_id = alert::STRANGER_REFUSED,
+                "refused a connection: uid {peer} is not the frontend's (runner.frontend_user)"
+            );
+            return Ok(());
         }
         let (mut read, write) = stream.into_split();
         let request = timeout(PEER_TIMEOUT, Reader::request(&mut read)).await.cannot("read the request in time")?;

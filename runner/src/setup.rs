@@ -8,6 +8,7 @@ use std::{
 
 use capitoline_config::{HostPath, Provider};
 use capitoline_host::{
+    cgroup::Tree,
     confine::{CA_VARIABLES, Policy, Role},
     process::create_private_dir,
 };
@@ -35,6 +36,7 @@ pub struct Setup {
     sandbox_root: PathBuf,
     grace: std::time::Duration,
     lives: Arc<Semaphore>,
+    cgroups: Option<Tree>,
 }
 
 impl Setup {
@@ -52,6 +54,7 @@ impl Setup {
             sandbox_root: host.layout.sandboxes(&host.config),
             grace: host.config.runner.grace_s.get(),
             lives: Arc::new(Semaphore::new(lives)),
+            cgroups: host.cgroups.clone(),
         }
     }
 
@@ -139,6 +142,8 @@ impl Setup {
             sigterm: self.cli.traits().sigterm,
             grace: self.grace,
             lives: self.lives.clone(),
+            cgroups: self.cgroups.clone(),
+            memory_max_mb: site.settings.memory_max_mb,
         }
     }
 }

@@ -1,13 +1,16 @@
 //! Whether the configured processes fit the memory.
 
-use std::path::Path;
+use capitoline_host::cgroup;
 
-use capitoline_config::{Config, Kind};
+use crate::Host;
 
-pub fn report(config: &Config) {
-    let needed = needed_mb(config);
-    let host = nix::sys::sysinfo::sysinfo().ok().map(|info| info.ram_total());
-    let Some(available) = host.into_iter().chain(cgroup_limit()).min().map(|bytes| bytes >> 20) else { return };
+pub fn report(host: &Host) {
+    match &host.cgroups {
+        Some(tree) if tree.caps_memory => tracing::info!("each call gets a cgroup, with a memory cap"),
+        Some(_) => tracing::warn!("each call gets a cgroup, but no memory cap: that controller is not delegated here"),
+        None => tracing::info!("calls get no memory cap: no cgroup is delegated to the runner"),
+    }
+    let (needed, Some(available)) = (host.config.memory_needed_mb(), cgroup::memory_mb()) else { return };
     if needed <= available {
         tracing::info!("memory: all slots and spares need {needed} MB, which fits the {available} MB here");
     } else {
@@ -15,27 +18,5 @@ pub fn report(config: &Config) {
             "memory: all slots and spares need {needed} MB, which does not fit the {available} MB here; \
              lower a provider's concurrency or spares, or disable one that you do not use"
         );
-    }
-}
-
-fn needed_mb(config: &Config) -> u64 {
-    let clis = config.enabled_providers().filter(|(id, provider)| provider.kind(id) != Kind::Api);
-    clis.map(|(_, cli)| (u64::from(cli.concurrency.get()) + u64::from(cli.spares)) * u64::from(cli.memory_mb)).sum()
-}
-
-/// The lowest limit on this process's cgroup or any above it.
-fn cgroup_limit() -> Option<u64> {
-    let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
-    let own = Path::new("/sys/fs/cgroup").join(groups.lines().find_map(|line| line.strip_prefix("0::/"))?);
-    own.ancestors()
-        .filter_map(|group| std::fs::read_to_string(group.join("memory.max")).ok()?.trim().parse().ok())
-        .min()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_defaults_fit_8_gb_with_room_for_the_system() {
-        assert!(super::needed_mb(&super::Config::layered(None, None).unwrap()) <= 7000);
     }
 }

@@ -63,8 +63,7 @@ pub struct Policy {
 
 /// Whether this kernel enforces Landlock; if not, what to do about it.
 pub fn require_landlock() -> Result<(), Fault> {
-    let probe = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    match probe.handle_access(AccessFs::from_all(ABI::V1)).and_then(Ruleset::create) {
+    match probe().handle_access(AccessFs::from_all(ABI::V1)).and_then(Ruleset::create) {
         Ok(_) => Ok(()),
         Err(_) => Err(Fault(
             "Landlock is not available: it needs Linux 5.13 or later with `landlock` in the lsm= boot parameter, \
@@ -72,6 +71,20 @@ pub fn require_landlock() -> Result<(), Fault> {
                 .into(),
         )),
     }
+}
+
+/// What this kernel leaves open to a confined CLI, each with the release of Linux that closes it.
+pub fn gaps() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let rules = [
+        (probe().handle_access(AccessNet::ConnectTcp), ("connect to any TCP port", "6.7")),
+        (probe().scope(Scope::Signal), ("signal the runner and other calls", "6.12")),
+    ];
+    rules.into_iter().filter_map(|(rule, gap)| rule.is_err().then_some(gap))
+}
+
+/// Refuses any rule that this kernel cannot enforce.
+fn probe() -> Ruleset {
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement)
 }
 
 impl Policy {

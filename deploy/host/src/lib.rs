@@ -1,8 +1,11 @@
 //! What both daemons need from Linux and systemd: sockets, logging, an unprivileged process, and confinement.
 
+pub mod alert;
+pub mod cgroup;
 pub mod confine;
 pub mod log;
 pub mod process;
+pub mod service;
 pub mod sockets;
 mod syscalls;
 

@@ -37,6 +37,19 @@ impl Inherited {
     }
 }
 
+/// What is wrong, and the cure, if systemd's socket is not where the configuration says.
+pub fn ignored_address(configured: SocketAddr, actual: SocketAddr) -> Option<(String, String)> {
+    let problem =
+        format!("server.host and server.port say {configured}, but capitoline-http.socket listens on {actual}");
+    let cure = format!(
+        "set them to match it; or run `systemctl edit capitoline-http.socket`, write the three lines `[Socket]`, \
+         `ListenStream=` and `ListenStream={configured}`, then run \
+         `systemctl stop capitoline-http.socket && systemctl start capitoline-frontend`"
+    );
+    // Port 0 asks for any.
+    (configured != actual && configured.port() != 0).then_some((problem, cure))
+}
+
 pub fn bind_tcp(address: SocketAddr) -> Result<TcpListener, Fault> {
     let action = format!("listen on {address} (server.host and server.port)");
     let listener = TcpListener::bind(address).cannot(&action)?;

@@ -13,6 +13,8 @@ pub struct Client {
     http: reqwest::Client,
     socket: PathBuf,
     base: Url,
+    /// For when nothing answers.
+    cure: &'static str,
 }
 
 impl Client {
@@ -20,7 +22,12 @@ impl Client {
         let socket = layout.admin_socket();
         // There is no TLS here, and loading the system's certificates would be most of a command's time.
         let http = reqwest::Client::builder().unix_socket(socket.clone()).tls_certs_only([]).build()?;
-        Ok(Self { http, socket, base: Url::parse("http://localhost")? })
+        let cure = if layout.is_system() {
+            "use sudo, or join the group capitoline; if it is down, run `systemctl start capitoline-frontend`"
+        } else {
+            "start one with `capctl up`, or pass its --dir"
+        };
+        Ok(Self { http, socket, cure, base: Url::parse("http://localhost")? })
     }
 
     /// Each of `path` is one segment, whatever it holds.
@@ -42,7 +49,7 @@ impl Client {
         request.send().await.map_err(|error| {
             let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
             let (socket, cause) = (self.socket.display(), causes.last().unwrap_or(&error));
-            format!("no gateway answers at {socket} ({cause}): start one with `capctl up`, or pass its --dir").into()
+            format!("no gateway answers at {socket} ({cause}): {}", self.cure).into()
         })
     }
 

@@ -54,7 +54,7 @@ async fn started(client: &Client) -> Outcome<Health> {
 /// The command line that reaches this gateway, ready to paste.
 fn capctl(layout: &Layout) -> Outcome<String> {
     let quoted = |path: &std::path::Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
-    let is_default = Layout::new(None).is_ok_and(|default| default.root() == layout.root());
+    let is_default = Layout::find(None).is_ok_and(|default| default.root() == layout.root());
     let dir = if is_default { String::new() } else { format!(" --dir {}", quoted(layout.root())?) };
     let mut line = String::new();
     for name in [Config::BASE_VARIABLE, Config::OVERLAY_VARIABLE] {

@@ -5,6 +5,7 @@ mod backup;
 mod callers;
 mod client;
 mod council;
+mod doctor;
 mod greeting;
 mod image;
 mod keys;
@@ -13,6 +14,7 @@ mod models;
 mod pause;
 mod smoke;
 mod status;
+mod systemd;
 mod terminal;
 mod up;
 mod usage;
@@ -35,8 +37,8 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 /// Runs and manages the Capitoline gateway.
 #[derive(Parser)]
 #[command(name = "capctl", version)]
-struct Arguments {
-    /// The state directory [default: $XDG_STATE_HOME/capitoline]
+pub struct Arguments {
+    /// The state directory [default: the installed package's, else $XDG_STATE_HOME/capitoline]
     #[arg(long, global = true)]
     dir: Option<PathBuf>,
     #[command(subcommand)]
@@ -57,6 +59,8 @@ enum Command {
     Backup(backup::Arguments),
     /// Replace the databases of a stopped gateway with a backup's
     Restore { file: PathBuf },
+    /// Check the host, the daemons and each provider, and give the cure for each fault
+    Doctor(terminal::Format),
     /// Check the configuration
     #[command(subcommand)]
     Config(ConfigCommand),
@@ -97,7 +101,7 @@ enum Remote {
 enum ConfigCommand {
     /// Load the configuration as the daemons would, and report the first mistake
     Check {
-        /// The overlay to check [default: $CAPITOLINE_OVERLAY]
+        /// The overlay to check [default: $CAPITOLINE_OVERLAY, else the installed package's]
         file: Option<PathBuf>,
         /// Print the merged configuration as JSON
         #[arg(long)]
@@ -107,13 +111,14 @@ enum ConfigCommand {
 
 pub fn main() -> Outcome<ExitCode> {
     let Arguments { dir, command } = Arguments::parse();
-    let layout = || Layout::new(dir.as_deref());
+    let layout = || Layout::find(dir.as_deref());
     let outcome = match command {
-        Command::Up { open } => up::run(&layout()?, open),
+        Command::Up { open } => up::run(&Layout::new(dir.as_deref())?, open),
+        Command::Doctor(format) => runtime()?.block_on(doctor::run(&layout()?, format)),
         Command::Login { provider } => login(&layout()?, &provider),
         Command::Backup(arguments) => backup::backup(&layout()?, &arguments),
         Command::Restore { file } => backup::restore(&layout()?, &file),
-        Command::Config(ConfigCommand::Check { file, json }) => check_config(file.as_deref(), json),
+        Command::Config(ConfigCommand::Check { file, json }) => check_config(layout, file.as_deref(), json),
         Command::Remote(command) => runtime()?.block_on(remote(&Client::new(&layout()?)?, command)),
     };
     match outcome {
@@ -154,14 +159,20 @@ fn daemon(name: &str, layout: &Layout) -> Outcome<process::Command> {
 
 /// The runner knows the CLIs, and the frontend must never see a login.
 fn login(layout: &Layout, provider: &str) -> Outcome {
-    let failure = daemon("capitoline-runner", layout)?.args(["login", "--", provider]).exec();
-    Ok(Err(failure).cannot("run capitoline-runner")?)
+    let mut login = daemon("capitoline-runner", layout)?;
+    login.args(["login", "--", provider]);
+    if layout.is_system() {
+        login = systemd::as_runner(&login)?;
+    }
+    Ok(Err(login.exec()).cannot(format_args!("run {}", login.get_program().display()))?)
 }
 
-fn check_config(file: Option<&Path>, json: bool) -> Outcome {
+fn check_config(layout: impl Fn() -> std::io::Result<Layout>, file: Option<&Path>, json: bool) -> Outcome {
     let base = Source::from_env(Config::BASE_VARIABLE)?;
-    let overlay =
-        file.map_or_else(|| Source::from_env(Config::OVERLAY_VARIABLE), |file| Source::read(file).map(Some))?;
+    let overlay = match file {
+        Some(file) => Some(Source::read(file)?),
+        None => layout()?.overlay()?,
+    };
     let names: Vec<String> = base.iter().chain(&overlay).map(|source| source.name().into()).collect();
     let config = Config::layered(base, overlay)?;
     if json {

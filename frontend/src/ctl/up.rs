@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use capitoline_config::{Config, Layout};
+use capitoline_config::Layout;
 use capitoline_host::{Context, confine::CA_VARIABLES, process, sockets};
 use command_fds::{CommandFdExt, FdMapping};
 use nix::{
@@ -27,8 +27,11 @@ const MOST_FAILURES: u32 = 5;
 const FIRST_SOCKET: i32 = 3;
 
 pub fn run(layout: &Layout, open: bool) -> Outcome {
+    if layout.is_system() {
+        return Err("that directory is the installed package's: run `systemctl start capitoline-frontend`".into());
+    }
     process::drop_capabilities()?;
-    let config = Config::from_env()?;
+    let config = layout.config()?;
     process::create_private_dir(layout.root())?;
     let admin = sockets::bind_unix(&layout.admin_socket())?;
     let runner = sockets::bind_unix(&layout.runner_socket())?;

@@ -52,7 +52,17 @@ impl Ledger {
             let usage::Row {
                 request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, ..
             } = &row;
-            tracing::info!(request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, "call");
+            tracing::info!(
+                request_id,
+                caller,
+                project,
+                provider,
+                model,
+                outcome,
+                duration_ms,
+                deliberation_id,
+                "{caller} called {model}: {outcome}"
+            );
             usage::insert(db, &row)
         });
     }

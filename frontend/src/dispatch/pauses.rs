@@ -55,6 +55,8 @@ impl Pauses {
             let earlier = take(all, &model.provider, key.as_ref());
             all.push(after_quota(&self.settings, &model.provider, key, earlier, resets_at, now_ms()));
         });
+        let (message_id, provider) = (capitoline_host::alert::QUOTA_SPENT, &model.provider);
+        tracing::warn!(message_id, provider, model = model.name, "paused: the quota is spent");
         self.admit(model).err().unwrap_or_else(|| failure::quota_spent(&model.name, 1))
     }
 

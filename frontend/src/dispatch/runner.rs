@@ -7,6 +7,7 @@ use std::{
 };
 
 use capitoline_config::Config;
+use capitoline_host::alert;
 use capitoline_proto::{FrameError, ProviderStatus, Reader, Request, State, Writer};
 use tokio::{
     net::UnixStream,
@@ -19,6 +20,8 @@ use super::Catalog;
 const RECONNECT: Duration = Duration::from_millis(100);
 /// How long a request waits for a runner that may be restarting.
 const RUNNER_WAIT: Duration = Duration::from_secs(3);
+/// How long a runner may take to come back while its socket is held for it. It first waits out its CLIs' grace.
+const RESTART_WAIT: Duration = Duration::from_secs(20);
 /// How long it waits for a provider's first check.
 const START_WAIT: Duration = Duration::from_secs(45);
 
@@ -70,17 +73,20 @@ async fn follow(socket: PathBuf, publish: impl Fn(Option<Vec<ProviderStatus>>)) 
     loop {
         let Err::<(), FrameError>(error) = async {
             let mut statuses = send(&socket, &Request::Watch).await?;
+            let first = timeout(RESTART_WAIT, statuses.next()).await;
+            publish(Some(first.map_err(std::io::Error::from)??));
+            failures = 0;
             loop {
                 publish(Some(statuses.next().await?));
-                failures = 0;
             }
         }
         .await
         else {
             return;
         };
-        if failures == 0 {
-            tracing::warn!("cannot reach the runner: {error}");
+        // The first failure is all that a restart shows. Meanwhile, calls wait on the socket.
+        if failures == 1 {
+            tracing::warn!(message_id = alert::RUNNER_UNREACHABLE, "cannot reach the runner: {error}");
             publish(None);
         }
         failures = (failures + 1).min(10);

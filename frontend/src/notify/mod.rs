@@ -4,7 +4,7 @@ mod news;
 
 use std::{path::Path, time::Duration};
 
-use capitoline_host::{Context, Fault};
+use capitoline_host::{Context, Fault, alert};
 use reqwest::{Client, Url};
 
 use crate::{
@@ -55,7 +55,7 @@ impl Notifier {
                 if let Some(text) = &change.text
                     && let Err(error) = self.send(text).await
                 {
-                    tracing::warn!("cannot send a notification: {error}");
+                    tracing::warn!(message_id = alert::NOTIFICATION_FAILED, "cannot send a notification: {error}");
                     pause = RETRY_AFTER;
                     break;
                 }

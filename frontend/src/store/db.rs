@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use capitoline_host::alert;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
@@ -134,5 +135,5 @@ fn commit<T>(
 }
 
 fn complain(error: &rusqlite::Error) {
-    tracing::error!("the database failed: {error}");
+    tracing::error!(message_id = alert::DATABASE_FAILED, "the database failed: {error}");
 }

@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use capitoline_host::{Context, Fault};
+use capitoline_host::{Context, Fault, cgroup};
 use nix::{
     sys::{
         prctl,
@@ -44,6 +44,8 @@ fn run(plan: &Plan, signals: &SigSet) -> Result<ExitCode, Fault> {
     let child = launcher::spawn(plan).cannot(format_args!("run {}", plan.program.display()))?;
     let cli = Pid::from_raw(child.id() as i32);
     let ended = release_stdio().cannot("release the pipes").and_then(|()| watch(plan, cli, signals, outputs));
+    // Where this fails, the process group is enough: the seccomp filter lets nothing leave it.
+    _ = plan.cgroup.as_deref().map(cgroup::kill);
     // The leader is not yet reaped, so the group's id cannot have been reused.
     killpg(cli, Signal::SIGKILL).cannot("end the process group")?;
     while wait().is_ok() {}

@@ -4,10 +4,11 @@
 use std::{
     io,
     os::unix::process::CommandExt,
+    path::Path,
     process::{Child, Command},
 };
 
-use capitoline_host::{Context, Fault, confine::Policy};
+use capitoline_host::{Context, Fault, cgroup, confine::Policy};
 use nix::sys::{
     prctl,
     resource::{Resource, setrlimit},
@@ -21,9 +22,9 @@ use crate::providers::Launch;
 pub fn spawn(plan: &Plan) -> io::Result<Child> {
     let mut command = Command::new(&plan.program);
     command.args(&plan.args).current_dir(plan.dir.join(Launch::WORK)).process_group(0);
-    let policy = plan.policy.clone();
+    let (policy, group) = (plan.policy.clone(), plan.cgroup.clone());
     let before_exec = move || {
-        confine(&policy).map_err(|fault| {
+        confine(&policy, group.as_deref()).map_err(|fault| {
             eprintln!("{fault}");
             io::Error::from_raw_os_error(libc::EPERM)
         })
@@ -32,7 +33,8 @@ pub fn spawn(plan: &Plan) -> io::Result<Child> {
     unsafe { command.pre_exec(before_exec) }.spawn()
 }
 
-fn confine(policy: &Policy) -> Result<(), Fault> {
+fn confine(policy: &Policy, group: Option<&Path>) -> Result<(), Fault> {
+    group.map(cgroup::join).transpose()?;
     SigSet::all().thread_unblock().cannot("unblock signals")?;
     prctl::set_pdeathsig(Signal::SIGTERM).cannot("follow the keeper")?;
     // A core file would hold the login and the prompt.

@@ -24,6 +24,8 @@ struct Plan {
     program: PathBuf,
     args: Vec<String>,
     dir: PathBuf,
+    /// For the CLI alone: the keeper must outlive its end.
+    cgroup: Option<PathBuf>,
     policy: Policy,
     sigterm: bool,
     grace: Duration,

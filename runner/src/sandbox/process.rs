@@ -1,8 +1,11 @@
 //! The runner's handle on a confined process.
 
-use std::{collections::VecDeque, io, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
+use std::{collections::VecDeque, io, num::NonZeroU32, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
 
-use capitoline_host::confine::Policy;
+use capitoline_host::{
+    cgroup::{Group, Tree},
+    confine::Policy,
+};
 use futures_util::StreamExt;
 use nix::{
     sys::signal::{Signal, kill},
@@ -39,6 +42,8 @@ pub struct Sandbox {
     pub grace: Duration,
     /// Bounds the processes alive at once, those in their grace period included.
     pub lives: Arc<Semaphore>,
+    pub cgroups: Option<Tree>,
+    pub memory_max_mb: NonZeroU32,
 }
 
 impl Sandbox {
@@ -50,7 +55,10 @@ impl Sandbox {
         let (program, sigterm, grace) = (self.program.clone(), self.sigterm, self.grace);
         let args = launch.args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
         let runner = Pid::this().as_raw();
-        let plan = Plan { runner, program, args, dir: dir.path().into(), policy, sigterm, grace };
+        let group = self.cgroups.as_ref().zip(dir.path().file_name());
+        let group = group.map(|(tree, name)| tree.add(name, self.memory_max_mb)).transpose()?;
+        let cgroup = group.as_ref().map(|group| group.path().into());
+        let plan = Plan { runner, program, args, dir: dir.path().into(), cgroup, policy, sigterm, grace };
         // This path still leads to the running binary after an upgrade has replaced its file.
         let mut keeper = Command::new("/proc/self/exe")
             .arg0("capitoline-runner")
@@ -70,7 +78,7 @@ impl Sandbox {
             unsent: VecDeque::new(),
             closing: false,
             stderr_tail: Vec::new(),
-            living: Some(Living { keeper, dir, _life: life }),
+            living: Some(Living { keeper, dir, _group: group, _life: life }),
         })
     }
 }
@@ -90,6 +98,7 @@ pub struct Process {
 struct Living {
     keeper: Child,
     dir: CallDir,
+    _group: Option<Group>,
     _life: OwnedSemaphorePermit,
 }
 

@@ -71,7 +71,7 @@ fn now_as(format: &str) -> String {
 }
 
 pub fn backup(layout: &Layout, arguments: &Arguments) -> Outcome {
-    let (config, dir) = (Config::from_env()?, std::path::absolute(&arguments.dest_dir)?);
+    let (config, dir) = (layout.config()?, std::path::absolute(&arguments.dest_dir)?);
     let owner = Owner::find(layout, &config)?;
     let drafts = databases(layout, &config).into_iter().map(|database| take(database, owner, &dir));
     let drafts = drafts.collect::<Result<Vec<_>, _>>()?;

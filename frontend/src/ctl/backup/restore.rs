@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use capitoline_config::{Config, Layout};
+use capitoline_config::Layout;
 use capitoline_host::{Context, Fault};
 use nix::{
     errno::Errno,
@@ -18,7 +18,7 @@ use super::{Draft, Outcome, Owner, databases, now_as, read, sync_dir, terminal};
 use crate::store;
 
 pub fn restore(layout: &Layout, backup: &Path) -> Outcome {
-    let (config, action) = (Config::from_env()?, format!("restore {}", backup.display()));
+    let (config, action) = (layout.config()?, format!("restore {}", backup.display()));
     let (owner, file) = (Owner::find(layout, &config)?, File::open(backup).cannot(&action)?);
     let drafts =
         databases(layout, &config).into_iter().map(|it| owner.draft_in(folder(&it.path)).map(|file| (it, file)));

@@ -1,0 +1,83 @@
+//! `capctl doctor`: what is wrong with this installation, and the cure for each thing. It spends no quota.
+
+mod gateway;
+mod host;
+mod units;
+
+use std::fmt::Display;
+
+use capitoline_config::Layout;
+use serde::Serialize;
+
+use super::{
+    Outcome,
+    terminal::{self, Format},
+};
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+enum Level {
+    Ok,
+    Warn,
+    Fail,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    level: Level,
+    subject: String,
+    detail: String,
+    cure: Option<String>,
+}
+
+impl Finding {
+    fn ok(subject: &str, detail: impl Display) -> Self {
+        Self { level: Level::Ok, subject: subject.into(), detail: detail.to_string(), cure: None }
+    }
+
+    fn warn(subject: &str, detail: impl Display, cure: impl Display) -> Self {
+        Self { level: Level::Warn, cure: Some(cure.to_string()), ..Self::ok(subject, detail) }
+    }
+
+    fn fail(subject: &str, detail: impl Display, cure: impl Display) -> Self {
+        Self { level: Level::Fail, ..Self::warn(subject, detail, cure) }
+    }
+
+    fn show(&self) -> String {
+        let cure = self.cure.as_ref().map(|cure| format!("\n      cure: {cure}")).unwrap_or_default();
+        format!("{:4}  {}: {}{cure}", self.level, self.subject, self.detail)
+    }
+}
+
+pub async fn run(layout: &Layout, format: Format) -> Outcome {
+    let findings = examine(layout).await?;
+    if format.json {
+        terminal::print_json(&serde_json::json!({ "findings": findings }))?;
+    } else {
+        findings.iter().try_for_each(|finding| terminal::print(&finding.show()))?;
+    }
+    match findings.iter().filter(|finding| finding.level == Level::Fail).count() {
+        0 => Ok(()),
+        failed => Err(format!("{failed} of {} checks failed", findings.len()).into()),
+    }
+}
+
+async fn examine(layout: &Layout) -> Outcome<Vec<Finding>> {
+    let mut findings = host::kernel();
+    let config = match layout.config() {
+        Ok(config) => config,
+        Err(mistake) => {
+            findings.push(Finding::fail("configuration", mistake, "correct it, then start the gateway again"));
+            return Ok(findings);
+        }
+    };
+    findings.push(Finding::ok("configuration", "valid"));
+    findings.extend(host::disk(&layout.usage_db(&config)));
+    findings.extend(host::memory(&config));
+    // This comes before the units are looked at, because it starts the daemons that wait for a first request.
+    let gateway = gateway::examine(layout, &config).await?;
+    findings.extend(if layout.is_system() { units::examine(layout, &config)? } else { host::one_user(layout) });
+    findings.extend(gateway);
+    Ok(findings)
+}
