@@ -48,3 +48,20 @@ install_clients() {
     python_tools openai==3.77.0 anthropic==2.25.0 mcp==2.4.1
     mcp_clients @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
 }
+
+install_cargo_deb() {
+    [ -x "$tools/cargo/bin/cargo-deb" ] || cargo install --quiet --debug --locked --root "$tools/cargo" cargo-deb@3.8.0
+}
+
+# A bare system of this host's own release, for the package's tests. They say so if they must go without.
+install_container() {
+    [ "$(id -u)" = 0 ] && command -v mmdebstrap >/dev/null && command -v systemd-nspawn >/dev/null || return 0
+    need dpkg-shlibdeps dpkg-dev
+    install_cargo_deb
+    [ ! -d "$tools/container/root" ] || return 0
+    rm -rf "$tools/container"
+    mkdir "$tools/container"
+    mmdebstrap --quiet --variant=apt --include=systemd,systemd-sysv,dbus,ca-certificates,curl,sudo,libstdc++6 \
+        "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$tools/container/partial"
+    mv "$tools/container/partial" "$tools/container/root"
+}

@@ -1,5 +1,6 @@
 //! Runs the real binaries in a temporary directory, with made-up logins and the stand-in as their only vendor.
 
+pub mod container;
 pub mod council;
 mod gateway;
 mod http;
@@ -11,6 +12,7 @@ mod site;
 mod stream;
 mod wait;
 
+pub use container::Container;
 pub use gateway::Gateway;
 pub use http::{Client, Reply, chat, merged};
 pub use process::{Daemon, Finished, Process, run};

@@ -10,7 +10,17 @@ pub fn binary(name: &str) -> PathBuf {
 
 /// A program that `tests/run` installs under `target/tools`.
 pub fn tool(path: &str) -> PathBuf {
-    required(profile_dir().with_file_name("tools").join(path))
+    required(target().join("tools").join(path))
+}
+
+/// Cargo's target directory.
+pub fn target() -> PathBuf {
+    profile_dir().parent().unwrap().into()
+}
+
+/// A path in the repository.
+pub fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
 fn profile_dir() -> PathBuf {
