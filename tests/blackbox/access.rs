@@ -48,7 +48,7 @@ impl Guarded {
     fn service_token(&self, api_token: &str, args: &[&str]) -> Finished {
         let path = format!("{}:/usr/bin:/usr/local/bin", paths::binary("capctl").parent().unwrap().display());
         let mut script =
-            self.gateway.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/cloudflare/service-token"));
+            self.gateway.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/cloudflare/service-token.py"));
         script.env("PATH", path).args(["--api", &self.cloudflare.url, "--account", ACCOUNT, "--dir", "state"]);
         run(script.args(args), api_token)
     }

@@ -9,6 +9,15 @@ fn entry<'a>(report: &'a Value, provider: &str) -> &'a Value {
     report["providers"].as_array().unwrap().iter().find(|entry| entry["provider"] == provider).unwrap()
 }
 
+on_every_provider!(smoke_passes_with_one_call);
+
+fn smoke_passes_with_one_call(provider: &Provider) {
+    let gateway = Site::with(provider).up();
+    let report = gateway.capctl(&["smoke", "--json"]).json();
+    assert_eq!(entry(&report, provider.name)["result"], "ok", "{report}");
+    assert_eq!(gateway.usage_rows(1).len(), 1);
+}
+
 #[test]
 fn smoke_asks_the_cheapest_model_of_each_signed_in_provider_once() {
     let gateway = (providers::api::PROVIDER.install)(site()).up();

@@ -43,7 +43,7 @@ def read_api_token() -> str:
 def capctl(arguments: argparse.Namespace, *words: str) -> bool:
     state = [f"--dir={arguments.dir}"] if arguments.dir else []
     try:
-        return subprocess.run(["capctl", *state, "callers", *words], stdout=subprocess.DEVNULL).returncode == 0
+        return subprocess.call(["capctl", *state, "callers", *words], stdout=subprocess.DEVNULL) == 0
     except OSError as error:
         sys.exit(f"service-token: cannot run capctl: {error}")
 
