@@ -20,22 +20,31 @@ npm_tool() {
     npm explore --prefix "$tools/npm" "$1" -- npm run --if-present postinstall
 }
 
-# python_tools REQUIREMENT...
-python_tools() {
-    if [ ! -x "$tools/python/bin/pip" ]; then
+# venv NAME REQUIREMENT...
+venv() {
+    prefix=$tools/$1
+    shift
+    if [ ! -x "$prefix/bin/pip" ]; then
         need python3 "Python 3.10 or later, with venv"
-        python3 -m venv --clear "$tools/python"
+        python3 -m venv --clear "$prefix"
     fi
-    "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+    "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@"
 }
 
-# The conformance suite needs a newer Node than the CLIs do, so it gets its own, under a prefix that they never see.
-mcp_clients() {
+python_tools() {
+    venv python "$@"
+}
+
+# node_clients NAME PACKAGE...
+# They need a newer Node than the CLIs do, so they get their own, under a prefix that the CLIs never see.
+node_clients() {
     need npm "Node.js 20 or later"
+    prefix=$tools/$1
+    shift
     set -- "node-linux-$(node -p process.arch)@22.24.0" "$@"
-    [ "$(cat "$tools/mcp/installed" 2>/dev/null)" = "$*" ] && return
-    npm install --prefix "$tools/mcp" --save-exact --ignore-scripts --no-audit --no-fund --loglevel error "$@"
-    echo "$*" >"$tools/mcp/installed"
+    [ "$(cat "$prefix/installed" 2>/dev/null)" = "$*" ] && return
+    npm install --prefix "$prefix" --save-exact --ignore-scripts --no-audit --no-fund --loglevel error "$@"
+    echo "$*" >"$prefix/installed"
 }
 
 install_clis() {
@@ -46,7 +55,10 @@ install_clis() {
 
 install_clients() {
     python_tools openai==3.77.0 anthropic==2.25.0 mcp==2.4.1
-    mcp_clients @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
+    # LiteLLM pins another release of openai.
+    venv frameworks litellm==1.115.1 langchain-openai==1.8.11
+    node_clients mcp @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
+    node_clients node openai@7.83.0 ai@7.1.21 @ai-sdk/openai@4.0.145 zod@4.6.7
 }
 
 install_cargo_deb() {

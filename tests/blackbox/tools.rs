@@ -1,0 +1,1 @@
+//! A client's tools: offered to the model, returned as calls, and never run here.
