@@ -45,6 +45,11 @@ impl Layout {
         self.root == Path::new(SYSTEM_ROOT)
     }
 
+    /// The one in the configuration, or else the package's.
+    pub fn frontend_user<'a>(&self, config: &'a Config) -> Option<&'a str> {
+        config.runner.frontend_user.as_deref().or(self.is_system().then_some("capitoline"))
+    }
+
     /// The file in `CAPITOLINE_OVERLAY`, or else the package's.
     pub fn overlay(&self) -> Result<Option<Source>, ConfigError> {
         match Source::from_env(Config::OVERLAY_VARIABLE)? {

@@ -18,7 +18,6 @@ use crate::{Host, board::Board, provider::Provider, replies::Replies, sandbox, s
 
 /// How long the frontend may take to send a request, or to read the end of a call.
 const PEER_TIMEOUT: Duration = Duration::from_secs(30);
-const PACKAGED_FRONTEND: &str = "capitoline";
 
 struct Server {
     frontend: Uid,
@@ -37,8 +36,7 @@ pub fn run(mut host: Host) -> Result<(), Fault> {
     if user(runner.user.as_deref(), "runner.user")? != Uid::effective() {
         return Err(Fault("this is not the user that runner.user names".into()));
     }
-    let packaged = host.layout.is_system().then_some(PACKAGED_FRONTEND);
-    let frontend = user(runner.frontend_user.as_deref().or(packaged), "runner.frontend_user")?;
+    let frontend = user(host.layout.frontend_user(&host.config), "runner.frontend_user")?;
     let listener = inherited.unix_or_bind(&host.layout.runner_socket())?;
     host.cgroups = Tree::take();
     sizing::report(&host);

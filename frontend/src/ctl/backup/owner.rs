@@ -16,12 +16,12 @@ use tempfile::NamedTempFile;
 pub struct Owner(Option<(u32, u32)>);
 
 impl Owner {
-    /// The user that the configuration names, or else the owner of the state.
+    /// The user that the configuration or the package names, or else the owner of the state.
     pub fn find(layout: &Layout, config: &Config) -> Result<Self, Fault> {
         if !geteuid().is_root() {
             return Ok(Self(None));
         }
-        if let Some(name) = config.runner.frontend_user.as_deref() {
+        if let Some(name) = layout.frontend_user(config) {
             let user = User::from_name(name).ok().flatten().ok_or("there is no such user");
             let user = user.cannot(format_args!("find runner.frontend_user, {name}"))?;
             return Ok(Self(Some((user.uid.as_raw(), user.gid.as_raw()))));
