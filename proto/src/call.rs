@@ -45,6 +45,11 @@ impl Prompt {
         self.turns.iter().flat_map(|turn| &turn.parts)
     }
 
+    /// The tools that the choice leaves.
+    pub fn callable(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(|tool| !matches!(&self.tool_choice, ToolChoice::Named(name) if *name != tool.name))
+    }
+
     pub fn images(&self) -> impl Iterator<Item = &Image> {
         self.parts().filter_map(|part| if let Part::Image(image) = part { Some(image) } else { None })
     }
@@ -113,6 +118,11 @@ pub struct Tool {
     pub parameters: String,
     /// The arguments of a call must fit that schema.
     pub strict: bool,
+}
+
+/// Whether vendors take it as the name of a tool or a parameter: 1 to 64 letters, digits or `marks`.
+pub fn is_plain_name(name: &str, marks: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

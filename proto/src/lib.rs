@@ -11,12 +11,14 @@ mod frame;
 mod reply;
 mod status;
 
-pub use call::{Call, Image, ImageType, Output, Part, Prompt, Role, Sampling, Tool, ToolCall, ToolChoice, Turn};
+pub use call::{
+    Call, Image, ImageType, Output, Part, Prompt, Role, Sampling, Tool, ToolCall, ToolChoice, Turn, is_plain_name,
+};
 pub use effort::Effort;
 pub use fence::fence;
 pub use frame::{FrameError, MAX_FRAME, Reader, VERSION, Writer};
 pub use reply::{Delta, Failure, Finish, QuotaScope, Reply, Tokens};
-pub use status::{Capabilities, ModelInfo, ProviderStatus, State, Window};
+pub use status::{Capabilities, ModelInfo, ProviderStatus, SchemaForm, State, Window};
 
 use serde::{Deserialize, Serialize};
 

@@ -43,10 +43,23 @@ pub struct Capabilities {
     pub vision: bool,
     pub tools: bool,
     pub schema: bool,
+    pub schema_form: SchemaForm,
     /// Honours temperature, an output limit and the like.
     pub sampling: bool,
     /// Makes images.
     pub draws: bool,
+}
+
+/// The schemas that a provider takes for an answer. The frontend adapts a client's to this.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SchemaForm {
+    #[default]
+    Any,
+    /// The root must be an object.
+    Object,
+    /// So must it be here, and each object must be closed and require all its fields.
+    Strict,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

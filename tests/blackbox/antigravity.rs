@@ -71,12 +71,10 @@ fn a_history_arrives_as_one_fenced_text() {
 }
 
 #[test]
-fn what_agy_would_cut_or_cannot_take_is_refused_beforehand() {
+fn what_agy_would_cut_is_refused_beforehand() {
     let gateway = site().up();
     let longest = "é".repeat(95_000);
     gateway.owner.chat(&ask(&format!("{longest}."))).assert_error(400, "context_length_exceeded");
-    let message = gateway.owner.chat(&with_schema("hi", &json!({"type": "array"}))).assert_error(400, "bad_request");
-    assert!(message.contains("root"), "{message}");
     gateway.owner.chat(&ask(&longest)).ok();
     assert!(gateway.vendor.only_request().prompt.last_turn().text == longest);
 }

@@ -1,10 +1,10 @@
-//! What only Codex has: its logins and their refresh, its catalog, its quota windows, its images and its tools.
+//! What only Codex has: its logins and their refresh, its catalog, its quota windows and its images.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::thread;
 
-use capitoline_proto::{Call, Delta, Finish, Output, Part, Prompt, Reply, Role, Tool, ToolCall, ToolChoice, Turn};
+use capitoline_proto::{Call, Delta, Finish, Output, Prompt, Reply};
 use capitoline_tests::harness::providers::codex::{self, LOGIN_FILE, PROVIDER};
 use capitoline_tests::standin::codex::{DRAWING, USED_BEFORE_ANY_CALL, login};
 use capitoline_tests::standin::{INPUT_TOKENS, SHORT_WINDOW_USED};
@@ -187,37 +187,4 @@ fn an_image_comes_with_none_of_the_models_words() {
     assert_eq!(draw("a dot").ok()["data"][0]["b64_json"], DRAWING);
     let refused = draw("[[say:I will not.]][[fail:refusal]]");
     assert!(refused.status == 400 && !refused.json().to_string().contains("I will not"), "{refused:#?}");
-}
-
-#[test]
-fn the_clients_tools_are_called_in_parallel_and_their_results_return_as_history() {
-    let gateway = with(json!({})).up();
-    let tool = |name: &str| Tool {
-        name: name.into(),
-        description: "".into(),
-        parameters: r#"{"type":"object"}"#.into(),
-        strict: false,
-    };
-    let mut prompt = Prompt::of(r#"[[call:weather {"city": "Roma"}]][[call:shell {}]]"#);
-    prompt.tools = vec![tool("weather"), tool("shell")];
-    let calls = [("call_0", "weather", r#"{"city": "Roma"}"#), ("call_1", "shell", "{}")];
-    let deltas = calls.iter().zip(0..).flat_map(|(&(id, name, json), index)| {
-        [Delta::ToolCall { id: id.into(), name: name.into() }, Delta::ToolArguments { index, json: json.into() }]
-    });
-    assert_eq!(call(&gateway, prompt.clone()), (deltas.collect(), Finish::ToolCalls));
-    assert_eq!(gateway.vendor.only_request().prompt.tools, ["weather", "shell"]);
-
-    let asked = calls
-        .map(|(id, name, json)| Part::ToolCall(ToolCall { id: id.into(), name: name.into(), arguments: json.into() }));
-    let results = calls.map(|(id, name, _)| Part::ToolResult { call_id: id.into(), text: format!("from {name}") });
-    prompt.turns.extend([
-        Turn { role: Role::Assistant, parts: asked.into() },
-        Turn { role: Role::User, parts: results.into() },
-    ]);
-    prompt.tool_choice = ToolChoice::Named("shell".into());
-    assert_eq!(call(&gateway, prompt), (vec![Delta::Text("ok".into())], Finish::Stop));
-    let [_, second] = &gateway.vendor.requests()[..] else { panic!("each call should make one request") };
-    let returned: Vec<_> = second.prompt.turns.iter().flat_map(|turn| &turn.tool_results).collect();
-    assert_eq!(returned, ["from weather", "from shell"]);
-    assert!(second.prompt.tools == ["shell"] && second.prompt.mentions("Answer by calling"));
 }

@@ -1,6 +1,7 @@
 //! The one request that every dialect parses into, and the one event stream that every dialect renders.
 
 mod answer;
+pub mod calls;
 mod conversation;
 pub mod council;
 pub mod image;
@@ -12,7 +13,7 @@ use capitoline_proto::{Effort, Prompt};
 
 pub use answer::{Answer, Completion, Event, Sink};
 pub use conversation::Conversation;
-pub use schema::Schema;
+pub use schema::{Adapted, Schema};
 pub use stop::{Cutter, Stops};
 
 use crate::error::ApiError;

@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 
 use capitoline_config::Limits;
-use capitoline_proto::{Prompt, Tool, ToolChoice};
+use capitoline_proto::{Prompt, Tool, ToolChoice, is_plain_name};
 use serde_json::value::RawValue;
 
 use super::Schema;
 use crate::error::{ApiError, excerpt};
 
-/// The longest name that every vendor takes.
-const NAME_LENGTH: usize = 64;
 const NO_PARAMETERS: &str = r#"{"type":"object","properties":{}}"#;
 
 /// A function, as the client declared it.
@@ -71,10 +69,8 @@ impl Offer {
     fn check(self, limits: &Limits, at: usize) -> Result<Tool, ApiError> {
         let Self { name, description, parameters, strict } = self;
         let param = format!("tools[{at}]");
-        let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        if !plain || !(1..=NAME_LENGTH).contains(&name.len()) {
-            let problem =
-                format!("the name '{}' must be 1 to {NAME_LENGTH} letters, digits, _ or -", excerpt(&name, 80));
+        if !is_plain_name(&name, "_-") {
+            let problem = format!("the name '{}' must be 1 to 64 letters, digits, _ or -", excerpt(&name, 80));
             return Err(ApiError::field(param, problem));
         }
         let parameters: String = parameters.map_or_else(|| NO_PARAMETERS.into(), |json| Box::<str>::from(json).into());

@@ -1,7 +1,7 @@
 //! A request to a council: checked before it costs anything, then run stage by stage.
 
 use capitoline_config as config;
-use capitoline_proto::{Effort, Output, Part, Prompt, ToolChoice};
+use capitoline_proto::{Effort, Output, Part, Prompt};
 
 use super::{
     Quorum,
@@ -15,6 +15,7 @@ use crate::{
     ask::{
         Answer, Ask, Completion, Sink,
         council::{Judge, Progress, Record, Shape, Stage},
+        tools,
     },
     dispatch::{Bill, Context, Dispatcher},
     error::ApiError,
@@ -139,17 +140,12 @@ fn chore_seat(settings: &config::Council) -> config::Seat {
 
 /// Refuses, or reports as ignored, what no council does.
 fn fit(ask: &mut Ask, effort_counts: bool) -> Result<(), ApiError> {
-    if ask.prompt.tool_choice != ToolChoice::Auto {
-        return Err(ApiError::field("tool_choice", "a council calls no tools; ask a single model"));
-    }
-    if !std::mem::take(&mut ask.prompt.tools).is_empty() {
-        ask.ignored.push("tools".into());
-    }
+    tools::withhold(&mut ask.prompt, &mut ask.ignored, "a council")?;
     if ask.effort.is_some() && !effort_counts {
         ask.ignored.push(ask.names.effort.into());
     }
     if let Some(schema) = &ask.schema {
-        ask.prompt.output = Output::Json(schema.text().into());
+        ask.prompt.output = Output::Json(schema.json().to_string());
     }
     Ok(())
 }

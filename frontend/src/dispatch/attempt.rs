@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{Context, Route, failure::Setback, ledger::Ledger, runner::Runner};
 use crate::{
-    ask::{Answer, Cutter, Event, Sink},
+    ask::{Answer, Cutter, Event, Sink, calls},
     error::ApiError,
     store::usage,
 };
@@ -54,6 +54,7 @@ impl<'a> Attempt<'a> {
         if self.answer.is_empty() {
             return Err(Failure::BadOutput("it was empty".into()).into());
         }
+        self.answer.finish = calls::check(&self.answer, &self.route.prompt).map_err(Failure::BadOutput)?;
         self.check_schema(sink).await?;
         self.row.outcome = "ok";
         let (tokens, cli_model_id) = (self.row.tokens, self.row.cli_model_id.clone());
@@ -81,15 +82,29 @@ impl<'a> Attempt<'a> {
                         return Ok(Finish::Stop);
                     }
                 }
-                Reply::Delta(delta) => self.pass(delta, sink).await,
+                Reply::Delta(delta) => {
+                    let admitted = calls::admit(delta, &self.answer, &self.route.prompt).map_err(Failure::BadOutput)?;
+                    let Some(delta) = admitted else { continue };
+                    if matches!(delta, Delta::ToolCall { .. }) {
+                        self.round_off(sink).await;
+                    }
+                    self.pass(delta, sink).await;
+                }
                 Reply::Model(id) => self.row.cli_model_id = Some(id),
                 Reply::Usage { tokens, raw } => (self.row.tokens, self.answer.raw_usage) = (tokens, raw),
                 Reply::End(result) => {
-                    let (finish, rest) = (result?, self.cutter.rest());
-                    self.pass(Delta::Text(rest), sink).await;
+                    let finish = result?;
+                    self.round_off(sink).await;
                     return Ok(finish);
                 }
             }
+        }
+    }
+
+    /// The text or the tool call that was under way has ended.
+    async fn round_off(&mut self, sink: Sink<'_>) {
+        for delta in calls::missing_arguments(&self.answer).into_iter().chain([Delta::Text(self.cutter.rest())]) {
+            self.pass(delta, sink).await;
         }
     }
 
@@ -99,7 +114,15 @@ impl<'a> Attempt<'a> {
         match self.answer.finish {
             Finish::Stop => self.answer.text = schema.check(&self.answer.text).map_err(Failure::BadOutput)?,
             Finish::Length => return Err(Failure::BadOutput("the output limit cut its JSON short".into())),
-            Finish::Refusal | Finish::ToolCalls => {}
+            Finish::ToolCalls => match schema.check(&self.answer.text) {
+                Ok(json) => self.answer.text = json,
+                // Clients parse whatever text there is, so remarks beside a call count as thinking.
+                Err(_) => {
+                    let remarks = std::mem::take(&mut self.answer.text);
+                    self.pass(Delta::Reasoning(remarks), sink).await;
+                }
+            },
+            Finish::Refusal => {}
         }
         self.deliver(Delta::Text(self.answer.text.clone()), sink).await;
         Ok(())

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use capitoline_proto::{Effort, Output, Prompt, Sampling};
+use capitoline_proto::{Effort, Output, Prompt, Sampling, ToolChoice};
 
 use super::Model;
 use crate::{
-    ask::{Answer, Ask, Completion, FieldNames, Schema, Stops, tools},
+    ask::{Adapted, Answer, Ask, Completion, FieldNames, Stops, tools},
     error::ApiError,
 };
 
@@ -16,7 +16,7 @@ pub struct Route {
     pub model: Arc<Model>,
     pub effort: Option<Effort>,
     pub prompt: Arc<Prompt>,
-    pub schema: Option<Schema>,
+    pub schema: Option<Adapted>,
     pub stop: Stops,
     pub ignored: Vec<String>,
 }
@@ -37,8 +37,10 @@ impl Route {
             }
             _ => {}
         }
-        if let Some(schema) = &schema {
-            prompt.output = Output::Json(schema.text().into());
+        let schema = schema.map(|schema| schema.adapt(can.schema_form, &mut prompt));
+        if prompt.tool_choice != ToolChoice::Auto {
+            // The answer is a call, and a provider that is given the schema would ask for JSON in its place.
+            prompt.output = Output::Text;
         }
         if !can.schema && matches!(prompt.output, Output::Json(_)) {
             return Err(ApiError::field(names.schema, format!("{} takes no schema", model.name)));

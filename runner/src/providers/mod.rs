@@ -7,6 +7,7 @@ mod codex;
 mod gemini;
 mod launch;
 mod session;
+mod tools;
 
 use std::{
     path::{Path, PathBuf},

@@ -15,7 +15,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Piece};
-use super::json::{blocks, items, string, texts};
+use super::json::{blocks, is_plain_object, items, string, texts};
 use super::script::{Ending, Rejection};
 use super::{CACHED_TOKENS, INPUT_TOKENS, Image, Prompt, QUOTA_RESET_S, Request, SHORT_WINDOW_USED, Stage, Turn};
 
@@ -30,7 +30,9 @@ async fn messages(State(stage): State<Arc<Stage>>, headers: HeaderMap, body: Byt
     let request = Request::new(headers, &body, read_prompt);
     let model = request.prompt.model.clone();
     let has_schema = request.prompt.schema.is_some();
+    let usable = items(&request.body["tools"]).all(|tool| is_plain_object(&tool["input_schema"]));
     match stage.receive(request) {
+        _ if !usable => reject(Rejection::Invalid, &model),
         Ok(answer) if has_schema => stream_answer(answer.with_json_as_call(SCHEMA_TOOL), &model),
         Ok(answer) => stream_answer(answer, &model),
         Err(rejection) => reject(rejection, &model),

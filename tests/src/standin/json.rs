@@ -20,3 +20,8 @@ pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
 pub fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().into()
 }
+
+/// What Anthropic and OpenAI demand of the root of a tool's schema, and of an answer's.
+pub fn is_plain_object(schema: &Value) -> bool {
+    schema["type"] == "object" && ["anyOf", "oneOf", "allOf"].iter().all(|key| schema.get(key).is_none())
+}

@@ -10,7 +10,7 @@ mod session;
 
 use std::{path::Path, sync::Arc};
 
-use capitoline_proto::{Call, Capabilities, Failure, Output};
+use capitoline_proto::{Call, Capabilities, Failure, Output, SchemaForm};
 use serde_json::Value;
 
 use self::{guard::Job, listing::Listing};
@@ -64,7 +64,12 @@ fn done(version: &Printed, listing: Listing, usage: &str) -> Step {
     Step::Done(Survey {
         version: version.stdout.split_whitespace().last().unwrap_or_default().into(),
         signed_in: !listing.is_empty(),
-        capabilities: Capabilities { schema: true, draws: true, ..Capabilities::default() },
+        capabilities: Capabilities {
+            schema: true,
+            schema_form: SchemaForm::Object,
+            draws: true,
+            ..Capabilities::default()
+        },
         models: listing.models(),
         windows: listing::windows(usage),
         dialect: Arc::new(listing),

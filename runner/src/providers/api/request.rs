@@ -4,6 +4,8 @@ use capitoline_proto::{Call, Output, Part, Prompt, ToolChoice, Turn};
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::providers::tools::Declared;
+
 pub fn request(call: &Call, server: &Url) -> Value {
     let (prompt, sampling) = (&*call.prompt, &call.prompt.sampling);
     let system = (!prompt.system.is_empty()).then(|| json!({ "role": "system", "content": prompt.system }));
@@ -22,6 +24,7 @@ pub fn request(call: &Call, server: &Url) -> Value {
         ("response_format", response_format(&prompt.output)),
         ("tools", tools(prompt)),
         ("tool_choice", tool_choice(&prompt.tool_choice)),
+        ("parallel_tool_calls", json!(prompt.one_call.then_some(false))),
     ];
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
@@ -64,19 +67,23 @@ fn messages(turn: &Turn) -> Vec<Value> {
     messages
 }
 
-fn parsed(json: &str) -> Value {
-    serde_json::from_str(json).unwrap_or_default()
-}
-
 fn response_format(output: &Output) -> Value {
     let Output::Json(schema) = output else { return Value::Null };
-    json!({ "type": "json_schema", "json_schema": { "name": "answer", "schema": parsed(schema) } })
+    let schema: Value = serde_json::from_str(schema).unwrap_or_default();
+    // More servers know this than know schemas.
+    if schema == json!({ "type": "object" }) {
+        return json!({ "type": "json_object" });
+    }
+    json!({ "type": "json_schema", "json_schema": { "name": "answer", "schema": schema } })
 }
 
 fn tools(prompt: &Prompt) -> Value {
     let tools = prompt.tools.iter().map(|tool| {
-        let function =
-            json!({ "name": tool.name, "description": tool.description, "parameters": parsed(&tool.parameters) });
+        let Declared { description, schema } = Declared::new(tool);
+        let mut function = json!({ "name": tool.name, "description": description, "parameters": schema });
+        if tool.strict {
+            function["strict"] = true.into();
+        }
         json!({ "type": "function", "function": function })
     });
     if prompt.tools.is_empty() { Value::Null } else { tools.collect() }

@@ -1,12 +1,13 @@
 //! The lines that Claude Code reads.
 
-use capitoline_proto::{Call, Output, Part, Role, Turn};
+use capitoline_proto::{Call, Part, Role, Turn};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::offer;
+use crate::providers::tools;
+
 pub const LIST_MODELS: &str = "models";
-/// The tool that the CLI offers for a schema.
-pub const SCHEMA_TOOL: &str = "StructuredOutput";
 
 fn control(id: &str, request: &Value) -> Value {
     json!({ "type": "control_request", "request_id": id, "request": request })
@@ -19,10 +20,9 @@ pub fn list_models() -> Value {
 
 /// Only the first one counts, so it must wait for the call.
 pub fn initialize(call: &Call) -> Value {
-    let mut request = json!({ "subtype": "initialize", "systemPrompt": [call.prompt.system] });
-    if let Output::Json(schema) = &call.prompt.output {
-        request["jsonSchema"] = serde_json::from_str(schema).unwrap_or_default();
-    }
+    let system: Vec<_> = tools::instructions(&call.prompt).filter(|text| !text.is_empty()).collect();
+    let mut request = json!({ "subtype": "initialize", "systemPrompt": [system.join("\n\n")] });
+    offer::add_to(&mut request, &call.prompt);
     control("initialize", &request)
 }
 
@@ -69,7 +69,7 @@ struct Message<'a> {
 enum Block<'a> {
     Text { text: &'a str },
     Image { source: Source<'a> },
-    ToolUse { id: &'a str, name: &'a str, input: Value },
+    ToolUse { id: &'a str, name: String, input: Value },
     ToolResult { tool_use_id: &'a str, content: &'a str },
 }
 
@@ -87,7 +87,7 @@ impl<'a> From<&'a Part> for Block<'a> {
             Part::Image(image) => Self::Image { source: Source { media_type: image.mime.into(), data: &image.base64 } },
             Part::ToolCall(call) => Self::ToolUse {
                 id: &call.id,
-                name: &call.name,
+                name: offer::alias(&call.name),
                 input: serde_json::from_str(&call.arguments).unwrap_or_default(),
             },
             Part::ToolResult { call_id, text } => Self::ToolResult { tool_use_id: call_id, content: text },

@@ -1,13 +1,15 @@
 //! Claude Code, spoken to in its `stream-json` dialect.
 
+mod content;
 mod failure;
 mod input;
+mod offer;
 mod output;
 mod session;
 
 use std::{path::Path, sync::Arc};
 
-use capitoline_proto::Capabilities;
+use capitoline_proto::{Capabilities, SchemaForm};
 use serde_json::{Value, json};
 
 use super::{
@@ -46,7 +48,13 @@ impl Cli for Claude {
             [version, login, listing, ..] => Step::Done(Survey {
                 version: version.stdout.split_whitespace().next().unwrap_or_default().into(),
                 signed_in: signed_in(login)?,
-                capabilities: Capabilities { vision: true, schema: true, ..Capabilities::default() },
+                capabilities: Capabilities {
+                    vision: true,
+                    tools: true,
+                    schema: true,
+                    schema_form: SchemaForm::Object,
+                    ..Capabilities::default()
+                },
                 models: output::models(&listing.stdout).ok_or_else(|| listing.complaint("starting claude"))?,
                 windows: Vec::new(),
                 dialect: Arc::new(Claude),
@@ -67,8 +75,9 @@ impl Cli for Claude {
 
 impl Dialect for Claude {
     fn start(&self, site: &Site, dir: &Path, _: &Binding) -> (Launch, Box<dyn Session>) {
+        let launch = signed(site, dir).args(site.args());
         (
-            signed(site, dir).args(site.args()),
+            offer::VARIABLES.into_iter().fold(launch, |launch, (name, value)| launch.env(name, value)),
             Box::new(session::ClaudeSession::new(site.login_files.contains(&TOKEN_FILE))),
         )
     }

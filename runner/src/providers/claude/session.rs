@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use capitoline_proto::{Call, Delta, Failure, Finish, Output, Prompt, Reply, Role};
+use capitoline_proto::{Call, Delta, Failure, Finish, Prompt, Reply, Role};
 use serde_json::Value;
 
-use super::{failure::Evidence, input, output};
+use super::{content::Content, failure::Evidence, input, offer, output};
 use crate::providers::{Action, Actions, Session};
 
 #[derive(Default)]
@@ -13,18 +13,9 @@ pub struct ClaudeSession {
     phase: Phase,
     evidence: Evidence,
     usage: Value,
-    wrote_text: bool,
     /// The login is a token that never refreshes, so no kill can lose it.
     killable: bool,
-    /// For a call with a schema, which the model answers by calling a tool of the CLI's.
-    structured: Option<Structured>,
-}
-
-/// Prose counts as the answer only if no JSON comes.
-#[derive(Default)]
-struct Structured {
-    prose: String,
-    json: Option<String>,
+    content: Content,
 }
 
 #[derive(Default)]
@@ -47,7 +38,7 @@ impl Session for ClaudeSession {
     }
 
     fn begin(&mut self, call: &Call, out: &mut Actions) {
-        self.structured = matches!(call.prompt.output, Output::Json(_)).then(Structured::default);
+        self.content = Content::new(call.prompt.clone());
         out.send(&input::initialize(call));
         out.send(&input::settings(call));
         self.feed(call.prompt.clone(), 0, out);
@@ -57,6 +48,15 @@ impl Session for ClaudeSession {
         let Ok(mut line) = serde_json::from_slice::<Value>(line) else { return };
         match line["type"].as_str() {
             Some("stream_event") if matches!(self.phase, Phase::Asked) => self.event(&line["event"], out),
+            Some("system") if line["subtype"] == "init" => {
+                if let Err(failure) = offer::confirm(&self.content.prompt, &line["tools"]) {
+                    self.forestall(Err(failure), out);
+                }
+            }
+            // It has given up on the list of tools, and asks their server, which does not exist.
+            Some("control_request") if !matches!(self.phase, Phase::Answered) => {
+                out.end(Err(Failure::Invalid("Claude Code cannot read the schema of one of the tools".into())));
+            }
             Some("control_response") => control(&line["response"], out),
             Some("assistant") if line["is_api_error_message"] == true => self.evidence.error = line,
             Some("rate_limit_event") => {
@@ -118,18 +118,11 @@ impl ClaudeSession {
                 }
                 self.count(&event["message"]["usage"], out);
             }
-            (_, Some("text_delta")) => match &mut self.structured {
-                Some(structured) => structured.prose += &text("text"),
-                None => self.write(text("text"), out),
-            },
-            (Some("content_block_start"), _) if event["content_block"]["name"] == input::SCHEMA_TOOL => {
-                self.structured.iter_mut().for_each(|structured| structured.json = Some(String::new()));
+            (_, Some("text_delta")) => self.content.text(text("text"), out),
+            (Some("content_block_start"), _) if event["content_block"]["type"] == "tool_use" => {
+                self.content.open_call(&event["content_block"], out);
             }
-            (_, Some("input_json_delta")) => {
-                if let Some(Structured { json: Some(json), .. }) = &mut self.structured {
-                    *json += &text("partial_json");
-                }
-            }
+            (_, Some("input_json_delta")) => self.content.arguments(text("partial_json"), out),
             (_, Some("thinking_delta")) => out.delta(Delta::Reasoning(text("thinking"))),
             // After a cut the CLI makes up the closing events, but never a stop reason.
             (Some("message_delta"), _) if delta["stop_reason"].is_string() => {
@@ -140,12 +133,12 @@ impl ClaudeSession {
         }
     }
 
-    /// After a cut or empty answer the CLI asks again by itself, sooner than it heeds SIGTERM.
-    fn forestall(&self, finish: Finish, out: &mut Actions) {
+    /// The CLI is about to ask the vendor, as it does again after a cut or empty answer, sooner than it heeds SIGTERM.
+    fn forestall(&self, result: Result<Finish, Failure>, out: &mut Actions) {
         if self.killable {
             out.push(Action::Kill);
         }
-        out.end(Ok(finish));
+        out.end(result);
     }
 
     fn count(&mut self, usage: &Value, out: &mut Actions) {
@@ -155,27 +148,17 @@ impl ClaudeSession {
         out.reply(Reply::Usage { tokens: output::tokens(&self.usage), raw: self.usage.to_string() });
     }
 
-    fn write(&mut self, text: String, out: &mut Actions) {
-        self.wrote_text |= !text.trim().is_empty();
-        out.delta(Delta::Text(text));
-    }
-
-    fn finish(&mut self, mut reason: &str, out: &mut Actions) {
-        if let Some(Structured { prose, json }) = self.structured.take() {
-            if json.is_some() && reason == "tool_use" {
-                reason = "end_turn";
-            }
-            // A call with no arguments streams none.
-            self.write(json.map_or(prose, |json| if json.is_empty() { "{}".into() } else { json }), out);
-        }
+    fn finish(&mut self, reason: &str, out: &mut Actions) {
+        self.content.close(out);
+        let called = self.content.calls > 0;
         match reason {
-            "max_tokens" | "model_context_window_exceeded" => self.forestall(Finish::Length, out),
+            "max_tokens" | "model_context_window_exceeded" => self.forestall(Ok(Finish::Length), out),
             "refusal" => out.end(Ok(Finish::Refusal)),
-            _ if !self.wrote_text => self.forestall(Finish::Stop, out),
-            "tool_use" => out.end(Err(Failure::BadOutput("the model called a tool that it was not offered".into()))),
+            _ if !self.content.wrote_text && !called => self.forestall(Ok(Finish::Stop), out),
+            // The CLI denies itself each call, and has no turn left in which to tell the model so.
             _ => {
                 self.phase = Phase::Answered;
-                out.reply(Reply::End(Ok(Finish::Stop)));
+                out.reply(Reply::End(Ok(if called { Finish::ToolCalls } else { Finish::Stop })));
             }
         }
     }

@@ -1,7 +1,10 @@
 //! The lines that Codex reads.
 
-use capitoline_proto::{Call, Output, Part, Prompt, Role, Tool, ToolChoice, Turn};
+use capitoline_proto::{Call, Output, Part, Prompt, Role, Turn};
 use serde_json::{Value, json};
+
+use super::offer;
+use crate::providers::tools;
 
 /// The ids of the requests whose results are read.
 pub const THREAD: &str = "thread";
@@ -9,8 +12,6 @@ pub const QUESTION: &str = "question";
 
 const DRAW: &str = "The user's message describes an image. Make it with exactly one call of the image tool, passing \
                     the description on faithfully. Ask nothing.";
-/// Codex has no setting for a tool choice.
-const MUST_CALL: &str = "Answer by calling one of the functions, not with text.";
 
 pub fn request(id: &str, method: &str, params: &Value) -> Value {
     json!({ "id": id, "method": method, "params": params })
@@ -35,7 +36,7 @@ pub fn thread_with_tools(prompt: &Prompt) -> Option<Value> {
     let (field, value) = match prompt.output {
         Output::Image => ("config", json!({ "features.image_generation": true })),
         _ if prompt.tools.is_empty() => return None,
-        _ => ("dynamicTools", offered(prompt).map(tool).collect()),
+        _ => ("dynamicTools", prompt.callable().map(offer::tool).collect()),
     };
     let mut thread = plain_thread();
     thread["params"][field] = value;
@@ -44,24 +45,10 @@ pub fn thread_with_tools(prompt: &Prompt) -> Option<Value> {
     Some(thread)
 }
 
-pub fn offered(prompt: &Prompt) -> impl Iterator<Item = &Tool> {
-    prompt.tools.iter().filter(|tool| !matches!(&prompt.tool_choice, ToolChoice::Named(name) if *name != tool.name))
-}
-
-fn tool(tool: &Tool) -> Value {
-    json!({ "type": "function", "name": tool.name, "description": tool.description, "inputSchema": schema(&tool.parameters) })
-}
-
-fn schema(text: &str) -> Value {
-    serde_json::from_str(text).unwrap_or_default()
-}
-
 /// The whole conversation, its last turn too: as a turn's input, `$name` would pull in a skill.
 pub fn history(thread: &str, prompt: &Prompt) -> Value {
     let draw = (prompt.output == Output::Image).then_some(DRAW);
-    let must_call = (prompt.tool_choice != ToolChoice::Auto && !prompt.tools.is_empty()).then_some(MUST_CALL);
-    let instructions =
-        [prompt.system.as_str()].into_iter().chain(draw).chain(must_call).filter(|text| !text.is_empty());
+    let instructions = tools::instructions(prompt).chain(draw).filter(|text| !text.is_empty());
     // Codex drops a `system` message.
     let instructions =
         instructions.map(|text| message("developer", vec![json!({ "type": "input_text", "text": text })]));
@@ -85,7 +72,7 @@ fn item(role: Role, part: &Part) -> Value {
         Part::Text(text) => json!({ "type": "output_text", "text": text }),
         Part::Image(image) => json!({ "type": "input_image", "image_url": image.data_url() }),
         Part::ToolCall(call) => {
-            json!({ "type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments })
+            json!({ "type": "function_call", "call_id": call.id, "name": offer::alias(&call.name), "arguments": call.arguments })
         }
         Part::ToolResult { call_id, text } => {
             json!({ "type": "function_call_output", "call_id": call_id, "output": text })
@@ -101,7 +88,7 @@ pub fn turn(thread: &str, call: &Call) -> Value {
     let mut params =
         json!({ "threadId": thread, "input": [], "model": call.model, "effort": call.effort, "summary": "auto" });
     if let Output::Json(text) = &call.prompt.output {
-        params["outputSchema"] = schema(text);
+        params["outputSchema"] = serde_json::from_str(text).unwrap_or_default();
     }
     request("turn", "turn/start", &params)
 }

@@ -4,6 +4,7 @@ mod catalog;
 mod failure;
 mod home;
 mod input;
+mod offer;
 mod output;
 mod session;
 mod survey;

@@ -3,8 +3,8 @@
 use capitoline_proto::{Call, Delta, Failure, Finish, Output, Reply};
 use serde_json::Value;
 
-use super::{failure, input, output};
-use crate::providers::{Action, Actions, Session};
+use super::{failure, input, offer, output};
+use crate::providers::{Action, Actions, Session, tools};
 
 #[derive(Default)]
 pub struct CodexSession {
@@ -127,10 +127,10 @@ impl CodexSession {
     fn tool_call(&mut self, item: &Value, out: &mut Actions) {
         let Some(call) = &self.call else { return };
         let text = |field: &str| item[field].as_str().unwrap_or_default().to_owned();
-        if !input::offered(&call.prompt).any(|tool| item["name"] == tool.name) {
-            return out.end(Err(Failure::BadOutput("the model called a tool that it was not offered".into())));
+        match tools::called(&call.prompt, &item["name"], offer::alias) {
+            Ok(name) => out.delta(Delta::ToolCall { id: text("call_id"), name }),
+            Err(failure) => return out.end(Err(failure)),
         }
-        out.delta(Delta::ToolCall { id: text("call_id"), name: text("name") });
         out.delta(Delta::ToolArguments { index: self.tool_calls, json: text("arguments") });
         self.tool_calls += 1;
     }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use capitoline_proto::Capabilities;
+use capitoline_proto::{Capabilities, SchemaForm};
 use serde_json::Value;
 
 use super::{
@@ -34,7 +34,14 @@ pub fn step(site: &Site, dir: &Path, answers: &[Printed]) -> Result<Step, String
     Ok(Step::Done(Survey {
         version: version.stdout.split_whitespace().last().unwrap_or_default().into(),
         signed_in: login.success || site.secrets.contains_key(KEY_VARIABLE),
-        capabilities: Capabilities { vision: true, tools: true, schema: true, draws: plan, sampling: false },
+        capabilities: Capabilities {
+            vision: true,
+            tools: true,
+            schema: true,
+            schema_form: SchemaForm::Strict,
+            draws: plan,
+            sampling: false,
+        },
         models,
         windows: output::windows(&reply(limits)?["result"]["rateLimits"]),
         dialect: Arc::new(home),

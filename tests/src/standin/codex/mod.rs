@@ -3,6 +3,7 @@
 mod account;
 mod events;
 mod request;
+mod strict;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -86,7 +87,8 @@ async fn responses(
 ) -> Response {
     let (request, plan) = (Request::new(headers, &body, request::read_prompt), !uri.path().starts_with("/v1"));
     let mut events = Events::new(&request.prompt);
-    let outcome = stage.receive(request);
+    let usable = request::is_usable(&request);
+    let outcome = stage.receive(request).and_then(|answer| usable.then_some(answer).ok_or(Rejection::Invalid));
     let used = if matches!(outcome, Err(Rejection::Quota)) { 1.0 } else { SHORT_WINDOW_USED };
     let reset_s = stage.quota_reset_s.lock().unwrap_or(QUOTA_RESET_S);
     let headers = AppendHeaders(window_headers(used, reset_s).filter(|_| plan).collect::<Vec<_>>());

@@ -1,5 +1,8 @@
 //! A JSON Schema from a client. No provider is trusted to enforce one, so the gateway checks each answer.
 
+mod adapt;
+mod strict;
+
 use std::sync::Arc;
 
 use capitoline_config::Limits;
@@ -8,9 +11,11 @@ use serde_json::Value;
 
 use crate::error::{ApiError, excerpt};
 
+pub use adapt::Adapted;
+
 /// Valid, within the size limit, and complete in itself.
 #[derive(Debug, Clone)]
-pub struct Schema(Arc<(String, Validator)>);
+pub struct Schema(Arc<(Value, Validator)>);
 
 impl Schema {
     pub fn new(text: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
@@ -18,22 +23,26 @@ impl Schema {
         if text.len() > limits.schema_bytes {
             return Err(refuse(format!("it is over {} bytes (limits.schema_bytes)", limits.schema_bytes)));
         }
-        let schema = serde_json::from_str(text).ok().filter(Value::is_object);
-        let schema = schema.ok_or_else(|| refuse("expected a JSON Schema, as an object".into()))?;
-        // The library is built with no way to fetch a `$ref`, and this engine runs any pattern in linear time.
-        let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
-        let validator = validator
-            .map_err(|error| refuse(format!("it is not a usable JSON Schema (each $ref must be local): {error}")))?;
-        Ok(Self(Arc::new((schema.to_string(), validator))))
+        Self::compile(text).map_err(refuse)
     }
 
-    pub fn text(&self) -> &str {
+    pub(super) fn compile(text: &str) -> Result<Self, String> {
+        let schema = serde_json::from_str(text).ok().filter(Value::is_object);
+        let schema = schema.ok_or("expected a JSON Schema, as an object")?;
+        // The library is built with no way to fetch a `$ref`, and this engine runs any pattern in linear time.
+        let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
+        let validator =
+            validator.map_err(|error| format!("it is not a usable JSON Schema (each $ref must be local): {error}"))?;
+        Ok(Self(Arc::new((schema, validator))))
+    }
+
+    pub fn json(&self) -> &Value {
         &self.0.0
     }
 
     /// The bare JSON of an answer, or why it does not fit.
     pub fn check(&self, answer: &str) -> Result<String, String> {
-        let json = unfenced(answer.trim());
+        let json = unfenced(answer);
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
         match self.0.1.validate(&value) {
             Ok(()) => Ok(json.into()),
@@ -47,6 +56,7 @@ impl Schema {
 
 /// Models like to put JSON in a Markdown code block.
 fn unfenced(text: &str) -> &str {
+    let text = text.trim();
     let inner = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     inner.map_or(text, |inner| inner.trim_start_matches("json").trim())
 }
@@ -55,7 +65,7 @@ fn unfenced(text: &str) -> &str {
 mod tests {
     use super::*;
 
-    fn schema(text: &str) -> Result<Schema, ApiError> {
+    pub fn schema(text: &str) -> Result<Schema, ApiError> {
         Schema::new(text, &capitoline_config::Config::layered(None, None).unwrap().limits, "schema")
     }
 
