@@ -55,7 +55,7 @@ install_clis() {
 
 install_clients() {
     python_tools openai==3.77.0 anthropic==2.25.0 mcp==2.4.1
-    # LiteLLM pins another release of openai.
+    # LiteLLM pins its own dependencies, openai among them, so it stays apart.
     venv frameworks litellm==1.115.1 langchain-openai==1.8.11
     node_clients mcp @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
     node_clients node openai@7.83.0 ai@7.1.21 @ai-sdk/openai@4.0.145 zod@4.6.7

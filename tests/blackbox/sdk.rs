@@ -40,6 +40,16 @@ fn the_sdk_does_not_repeat_a_call_that_the_gateway_has_already_retried() {
 }
 
 #[test]
+fn the_sdk_does_not_run_a_failed_council_again() {
+    let gateway = council::site_with_roster().up();
+    gateway.vendor.script(Rule::new("[[say:]]"));
+    assert_eq!(run(&mut sdk(&gateway, "plain_failure", "capitoline"), "").output(), "InternalServerError");
+    let rows = gateway.usage_rows(gateway.vendor.requests().len());
+    let first = &rows[0]["deliberation_id"];
+    assert!(first.is_string() && rows.iter().all(|row| row["deliberation_id"] == *first), "{rows:#?}");
+}
+
+#[test]
 fn the_sdk_raises_on_a_failure_after_the_heartbeat_began_and_does_not_repeat_the_call() {
     let gateway = site().configure(json!({"server": {"heartbeat_after_s": 0.001}})).up();
     gateway.vendor.script(Rule::new("[[fail:context]]"));

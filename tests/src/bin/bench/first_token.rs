@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use capitoline_proto::Prompt;
 use capitoline_tests::harness::{Client, Provider, Site, chat, merged, providers};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::direct::Direct;
+use crate::direct::{Direct, Running};
 use crate::race::{print_table, race};
 
 const ROUNDS: usize = 100;
@@ -24,12 +24,8 @@ fn measure(provider: &Provider) {
     let direct = Direct::new(&gateway, provider, Prompt::of(PROMPT));
     let (mut spare, start_up) = timed(|| direct.start());
 
-    let mut through_gateway = || first_token(&gateway.owner, provider.model);
-    let mut floor = || {
-        let ((), took) = timed(|| spare.ask());
-        spare = direct.start();
-        took
-    };
+    let mut through_gateway = || first_token(&gateway.owner, &chat(provider.model, PROMPT));
+    let mut floor = || ask_ahead(&mut spare, &direct);
     let mut cold = || {
         let (_running, took) = timed(|| {
             let mut running = direct.start();
@@ -53,9 +49,16 @@ fn measure(provider: &Provider) {
     println!("  at most {} bytes reach the vendor", sizes.unwrap());
 }
 
+/// Asks a CLI that was started ahead, and then starts the next.
+pub fn ask_ahead<'a>(spare: &mut Running<'a>, direct: &'a Direct) -> Duration {
+    let ((), took) = timed(|| spare.ask());
+    *spare = direct.start();
+    took
+}
+
 /// A bare socket, already connected, so that no client library's time is counted.
-fn first_token(client: &Client, model: &str) -> Duration {
-    let body = merged(chat(model, PROMPT), json!({"stream": true})).to_string();
+pub fn first_token(client: &Client, request: &Value) -> Duration {
+    let body = merged(request.clone(), json!({"stream": true})).to_string();
     let request = client.chat_head(body.len()) + &body;
     let connection = client.connect();
     let mut lines = BufReader::new(&connection).lines();
@@ -68,7 +71,7 @@ fn first_token(client: &Client, model: &str) -> Duration {
     took
 }
 
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let start = Instant::now();
     (work(), start.elapsed())
 }

@@ -10,12 +10,14 @@ mod idle_memory;
 mod overhead;
 mod race;
 mod throughput;
+mod tools;
 mod wire;
 
 use std::process::ExitCode;
 
 const BENCHMARKS: &[(&str, fn())] = &[
     ("first-token", first_token::run),
+    ("tools", tools::run),
     ("overhead", overhead::run),
     ("throughput", throughput::run),
     ("idle-memory", idle_memory::run),
