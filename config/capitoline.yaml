@@ -25,6 +25,8 @@ limits:
   stored_responses_bytes: 268435456   # per project
   stored_responses_s: 2592000    # 30 days
   waiting_calls: 1024            # per provider
+  claims: 500
+  unfinished_jobs: 1000          # per project
   queue_wait_s: 120
   header_timeout_s: 30
   body_timeout_s: 120
@@ -212,6 +214,21 @@ council:
   capitoline-fast:
     <<: *panel
     ranking: false
+
+# Whom a consultation asks. Like a council's seat, a vendor takes the first model of its chain that can answer.
+consult:
+  vendors:
+    openai: [codex-gpt-*-astra, codex-gpt-*-sol, codex-gpt-*-luna]
+    gemini: [antigravity-gemini-argon, antigravity-gemini-pro, antigravity-gemini-flash, gemini-*-flash]
+    anthropic: [claude-fable, claude-opus, claude-sonnet]
+
+# Environment variables of the same names, in capitals, override the first three.
+jobs:
+  max_concurrent_per_project: 4
+  max_concurrent_total: 12
+  max_jobs_per_project: 5000     # finished ones; the oldest go first
+  retention_days: 30
+  call_timeout_s: 900            # for each call of a job, in place of its provider's timeout_s
 
 # List prices in US dollars per million tokens, by the vendor's id. The longest pattern that matches counts.
 prices:

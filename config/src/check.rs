@@ -29,6 +29,13 @@ pub fn across_fields(config: Config) -> Result<Config, Problem> {
         &["limits", "bodies_held_bytes"],
         "it must be at least limits.body_bytes",
     )?;
+    let retention = (1e-6..=1e6).contains(&config.jobs.retention_days);
+    require(retention, &["jobs", "retention_days"], "expected a number of days, above 0 and up to a million")?;
+    for (vendor, chain) in &config.consult.vendors {
+        let key = ["consult", "vendors", vendor];
+        require(is_plain(vendor), &key, "a vendor's name holds only letters, digits, dots, dashes and underscores")?;
+        require(!chain.iter().any(|model| config.council.contains_key(model)), &key, "a council is not a model")?;
+    }
     for (id, settings) in &config.providers {
         provider(id, settings)?;
     }

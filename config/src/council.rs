@@ -23,6 +23,8 @@ pub struct Council {
 }
 
 impl Council {
+    /// The one that is asked when a request names none.
+    pub const DEFAULT: &str = "capitoline";
     /// One for each letter that can label an answer.
     pub const MOST_SEATS: usize = 26;
 

@@ -3,6 +3,7 @@
 mod access;
 mod check;
 mod council;
+mod jobs;
 mod layout;
 mod load;
 mod prices;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use access::Access;
 pub use council::{Chores, Council, Judge, Seat};
+pub use jobs::{Consult, Jobs};
 pub use layout::Layout;
 pub use load::{ConfigError, Source};
 pub use prices::{Prices, Rate};
@@ -36,6 +38,9 @@ pub struct Config {
     pub providers: BTreeMap<String, Provider>,
     #[serde(default)]
     pub council: BTreeMap<String, Council>,
+    #[serde(default)]
+    pub consult: Consult,
+    pub jobs: Jobs,
     pub prices: Prices,
 }
 
@@ -75,7 +80,9 @@ pub struct Limits {
     pub answer_bytes: usize,
     pub stored_responses_bytes: usize,
     pub stored_responses_s: Seconds,
+    pub claims: usize,
     pub waiting_calls: usize,
+    pub unfinished_jobs: u32,
     pub queue_wait_s: Seconds,
     pub header_timeout_s: Seconds,
     pub body_timeout_s: Seconds,

@@ -11,7 +11,7 @@ const DEFAULT: &str = include_str!("../capitoline.yaml");
 
 /// The sections that a file in `CAPITOLINE_CONFIG` replaces whole. The others keep their defaults, so that such a
 /// file still loads when a release adds a setting.
-const TABLES: [&str; 2] = ["providers", "council"];
+const TABLES: [&str; 3] = ["providers", "council", "consult"];
 
 /// A configuration file's name and text.
 pub struct Source {
@@ -76,7 +76,18 @@ impl Config {
         for source in &sources {
             document.merge(source.parse()?);
         }
-        document.read().and_then(check::across_fields).map_err(|problem| blame(&problem, &sources, &default))
+        let config = document.read().and_then(check::across_fields);
+        config.map_err(|problem| blame(&problem, &sources, &default))?.overridden()
+    }
+
+    /// By the variables that stand for settings. An empty one is unset.
+    fn overridden(mut self) -> Result<Self, ConfigError> {
+        for (name, setting) in self.jobs.variables() {
+            let Some(value) = std::env::var(name).ok().filter(|value| !value.trim().is_empty()) else { continue };
+            let message = "expected a whole number, 1 or more".into();
+            *setting = value.trim().parse().map_err(|_| ConfigError { file: name.into(), line: None, message })?;
+        }
+        Ok(self)
     }
 }
 

@@ -10,6 +10,7 @@ use capitoline_host::{
     sockets::{self, Inherited},
 };
 use clap::Parser;
+use futures_util::FutureExt;
 
 use crate::{
     api,
@@ -17,8 +18,9 @@ use crate::{
     dispatch::Dispatcher,
     gateway::Gateway,
     http::{self, Listeners},
+    jobs::Jobs,
     notify::Notifier,
-    store::{self, Opened},
+    store::{self, Opened, Presence},
 };
 
 /// Serves Capitoline's HTTP API.
@@ -62,6 +64,7 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         return Err("records.db_path and usage.db_path name the same file; give each its own".into());
     }
     let records = Opened::for_text(&layout.records_db(&config), store::RECORDS_MIGRATIONS)?;
+    let presence = Presence::announce(&records.beside("-lock"))?;
     let notify_url = config.notify.url_file.as_deref().map(Notifier::read_url).transpose()?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
     confine(&layout, [usage.files(), records.files()].concat())?;
@@ -70,13 +73,19 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     runtime.block_on(async {
         let (stop, usage, records) = (process::stop_signal()?, usage.start(), records.start());
         let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
-        let auth = Auth { keys, tokens, access: Access::new(&config.server.access)?, bindings, open };
-        let dispatcher = Dispatcher::start(config.clone(), &layout, &usage).await?;
+        let auth = Arc::new(Auth { keys, tokens, access: Access::new(&config.server.access)?, bindings, open });
+        let dispatcher = Arc::new(Dispatcher::start(config.clone(), &layout, &usage).await?);
+        let jobs = Jobs::start(config.clone(), dispatcher.clone(), records.clone(), presence).await;
+        jobs.recover(&auth).await;
+        tokio::spawn(jobs.clone().tend(auth.clone()));
+        let stop = stop.shared();
+        let drained = tokio::spawn(jobs.clone().drain_after(stop.clone()));
         let notifier = notify_url.map(Notifier::new).transpose()?;
         let gateway = Arc::new(Gateway {
             config: config.clone(),
             auth,
             dispatcher,
+            jobs,
             notifier,
             usage: usage.clone(),
             records: records.clone(),
@@ -86,6 +95,7 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         tracing::info!("listening on {address}");
         service::ready();
         tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
+        drained.await?;
         usage.settle().await;
         records.settle().await;
         Ok(ExitCode::SUCCESS)

@@ -10,17 +10,18 @@ use crate::{
     deliberate::Council,
     dispatch::{Context, Dispatcher, Route},
     error::ApiError,
+    jobs::{Jobs, Keeping},
     notify::Notifier,
     store::Db,
 };
 
 pub struct Gateway {
     pub config: Arc<Config>,
-    pub auth: Auth,
-    pub dispatcher: Dispatcher,
+    pub auth: Arc<Auth>,
+    pub dispatcher: Arc<Dispatcher>,
+    pub jobs: Arc<Jobs>,
     pub notifier: Option<Notifier>,
     pub usage: Db,
-    #[allow(dead_code)]
     pub records: Db,
 }
 
@@ -33,14 +34,21 @@ pub struct Plan {
 enum Way {
     Direct(Context, Route),
     Council(Box<Council>),
+    StoredCouncil(Box<Keeping>),
 }
 
 impl Gateway {
-    pub async fn plan(self: &Arc<Self>, context: Context, ask: Ask) -> Result<Plan, ApiError> {
+    pub async fn plan(self: &Arc<Self>, context: Context, mut ask: Ask) -> Result<Plan, ApiError> {
         let way = if let Some(settings) = self.config.enabled_council(&ask.model) {
             context.caller.may_use(&[&ask.model])?;
-            Way::Council(Box::new(Council::convene(&self.dispatcher, settings, context, ask).await?))
+            let council = Council::convene(&self.dispatcher, settings, context, ask).await?;
+            if council.ask().store {
+                Way::StoredCouncil(Box::new(Keeping::new(&self.jobs, council)?))
+            } else {
+                Way::Council(Box::new(council))
+            }
         } else {
+            ask.ignored.extend(ask.store.then(|| "store".into()));
             let model = self.dispatcher.resolve(&context.caller, &ask.model).await?;
             Way::Direct(context, Route::negotiate(model, ask)?)
         };
@@ -53,6 +61,7 @@ impl Plan {
         match &self.way {
             Way::Direct(_, route) => &route.ignored,
             Way::Council(council) => &council.ignored,
+            Way::StoredCouncil(council) => council.ignored(),
         }
     }
 
@@ -61,7 +70,8 @@ impl Plan {
         match self.way {
             Way::Direct(context, route) => self.gateway.dispatcher.call(&context, &route, sink).await,
             // Boxed, so that a direct call does not carry a council's state.
-            Way::Council(council) => Box::pin(council.run(&self.gateway.dispatcher, sink)).await,
+            Way::Council(council) => Box::pin(council.run(&self.gateway.dispatcher, sink, None)).await,
+            Way::StoredCouncil(council) => Box::pin(council.run(&self.gateway.jobs, sink)).await,
         }
     }
 }

@@ -15,6 +15,11 @@ pub fn hex(prefix: &str, bytes: &[u8]) -> String {
     })
 }
 
+/// From 1 to 2^52: it can be a file's offset, and JSON readers keep it exact.
+pub fn number() -> i64 {
+    (u64::from_le_bytes(random()) >> 12) as i64 + 1
+}
+
 pub fn new(prefix: &str) -> String {
     hex(prefix, &random::<12>())
 }

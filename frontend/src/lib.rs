@@ -1,7 +1,7 @@
 //! The frontend: the daemon that strangers talk to, which holds no vendor's secret, and `capctl`.
 //!
 //! A request passes down the modules in this order, and imports run the same way:
-//! `http` → `api` → `gateway` → `deliberate` → `dispatch` → `auth` → `store`, all speaking the types of `ask` and
+//! `http` → `api` → `gateway` → `jobs` → `deliberate` → `dispatch` → `auth` → `store`, all speaking the types of `ask` and
 //! `error`.
 
 mod api;
@@ -16,6 +16,7 @@ mod error;
 mod gateway;
 mod http;
 mod ids;
+mod jobs;
 mod notify;
 mod roster;
 mod store;

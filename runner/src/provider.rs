@@ -31,6 +31,8 @@ pub struct Provider {
     backend: Backend,
     memory: Memory,
     limits: Limits,
+    /// The frontend gives each call its deadline, which for a job's may lie beyond `timeout_s`. This bounds them all.
+    longest_call: Duration,
     entry: Entry,
     slots: Semaphore,
     program_files: Vec<PathBuf>,
@@ -54,6 +56,7 @@ impl Provider {
         let (program_files, login_files) = backend.files();
         Self {
             limits: host.config.limits.clone(),
+            longest_call: settings.timeout_s.get().max(host.config.jobs.call_timeout_s.get()),
             id: id.into(),
             settings: settings.clone(),
             memory: Memory::load(host.layout.memory(id), &entry),
@@ -84,7 +87,7 @@ impl Provider {
     }
 
     pub async fn call(&self, call: &Call, replies: &mut Replies) -> Result<Finish, Failure> {
-        let timeout = self.settings.timeout_s.get().min(Duration::from_millis(call.timeout_ms));
+        let timeout = self.longest_call.min(Duration::from_millis(call.timeout_ms));
         tokio::time::timeout(timeout, self.serve(call, replies)).await.unwrap_or(Err(Failure::Timeout))
     }
 

@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::body;
+use super::{body, jobs};
 use crate::{
     auth::Caller,
     dispatch::Context,
@@ -29,6 +29,7 @@ pub struct OnAdminSocket;
 pub async fn enter(State(gateway): State<Arc<Gateway>>, mut request: Request, next: Next) -> Response {
     let request_id = ids::new("req_");
     let header = HeaderValue::from_str(&request_id);
+    jobs::token_as_header(&mut request);
     let caller = match request.extensions().get::<OnAdminSocket>() {
         Some(_) => Ok(Arc::new(Caller::admin("capctl"))),
         None => gateway.auth.identify(request.headers()).await,

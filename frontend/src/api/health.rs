@@ -1,20 +1,22 @@
-//! `GET /health`. It runs no CLI and waits for nothing.
+//! `GET /health`. It runs no CLI.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use capitoline_proto::ProviderStatus;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{dispatch::Context, gateway::Gateway, roster, store::pauses::Pause, time};
+use crate::{dispatch::Context, gateway::Gateway, jobs::Volume, roster, store::pauses::Pause, time};
 
 #[derive(Serialize, Deserialize)]
 pub struct Health {
     pub ok: bool,
     pub auth: String,
     pub runner: bool,
+    pub websocket: bool,
     pub storage: Storage,
+    pub boot: Boot,
     /// This and `models` are for a caller with a credential.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub providers: Option<Vec<Provider>>,
@@ -24,7 +26,22 @@ pub struct Health {
 
 #[derive(Serialize, Deserialize)]
 pub struct Storage {
+    pub durable: bool,
     pub writable: bool,
+    pub volume: Volume,
+    /// This and `stored_jobs` are for an admin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dir: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored_jobs: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Boot {
+    /// This instance holds the writer lock, and so recovers the jobs of dead ones.
+    pub writer: bool,
+    pub instance: String,
+    pub interrupted: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,13 +82,26 @@ pub async fn report(
     context: Option<Extension<Context>>,
 ) -> (StatusCode, Json<Health>) {
     let catalog = gateway.dispatcher.catalog();
-    let (runner, writable) = (catalog.statuses.is_some(), gateway.usage.is_writable());
+    let (runner, writable) = (catalog.statuses.is_some(), gateway.usage.is_writable() && gateway.records.is_writable());
     let caller = context.as_ref().map(|context| &context.caller);
+    let (jobs, admin) = (&gateway.jobs, caller.is_some_and(|caller| caller.admin));
     let health = Health {
         ok: runner && writable,
         auth: if gateway.auth.open { "open" } else { "bearer" }.into(),
         runner,
-        storage: Storage { writable },
+        websocket: true,
+        storage: Storage {
+            durable: jobs.presence.durable,
+            writable,
+            volume: jobs.volume,
+            dir: admin.then(|| jobs.presence.dir.display().to_string()),
+            stored_jobs: if admin { jobs.count().await.ok() } else { None },
+        },
+        boot: Boot {
+            writer: jobs.presence.is_writer(),
+            instance: format!("{:013x}", jobs.presence.instance),
+            interrupted: jobs.interrupted.load(Ordering::Relaxed),
+        },
         providers: caller.map(|_| catalog.statuses.iter().flatten().map(|status| provider(&gateway, status)).collect()),
         models: caller.map(|caller| {
             roster::of(&gateway, &catalog, caller)

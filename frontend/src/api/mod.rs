@@ -4,14 +4,17 @@ pub mod admin;
 mod blocks;
 mod body;
 mod chat;
+mod density;
 mod door;
 mod errors;
 mod extension;
 pub mod health;
 mod images;
+pub mod jobs;
 mod mcp;
 mod messages;
 mod models;
+mod params;
 mod reader;
 mod respond;
 pub mod responses;
@@ -60,6 +63,7 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .route("/v1/messages/count_tokens", post(messages::count_tokens))
         .route("/v1/images/generations", post(images::generate))
         .route("/v1/usage", get(usage::report))
+        .merge(jobs::routes())
         .merge(admin::routes().route_layer(from_fn(door::admins_only)))
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)

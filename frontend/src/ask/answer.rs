@@ -66,7 +66,7 @@ impl Answer {
 }
 
 /// An answer, and how it came about.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Completion {
     pub answer: Answer,
     pub provider: String,

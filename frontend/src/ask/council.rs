@@ -3,12 +3,13 @@
 use capitoline_proto::{Effort, Tokens};
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Stage {
     Answers,
     Rankings,
+    Debate,
     Synthesis,
 }
 
@@ -34,6 +35,9 @@ impl Progress {
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     pub deliberation_id: String,
+    /// The job that it was stored as, on request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job_id: Option<String>,
     pub strategy_version: u32,
     pub shape: Shape,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,8 +56,12 @@ pub struct Record {
 
 impl Record {
     pub fn remark(&mut self, sentence: &str) {
-        self.note = Some(self.note.take().map_or_else(|| sentence.into(), |note| format!("{note} {sentence}")));
+        remark(&mut self.note, sentence);
     }
+}
+
+pub(super) fn remark(note: &mut Option<String>, sentence: &str) {
+    *note = Some(note.take().map_or_else(|| sentence.into(), |note| format!("{note} {sentence}")));
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ pub mod calls;
 mod conversation;
 pub mod council;
 pub mod image;
+pub mod report;
 mod schema;
 mod stop;
 pub mod tools;
@@ -29,6 +30,8 @@ pub struct Ask {
     /// The fields that no provider honours.
     pub ignored: Vec<String>,
     pub names: FieldNames,
+    /// The client asks for the exchange to be kept, as a council's can be.
+    pub store: bool,
 }
 
 /// What the client's dialect calls the fields that a provider may ignore or refuse.

@@ -1,7 +1,9 @@
 //! Who is asking.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
 use wildmatch::WildMatch;
 
 use super::daily::Daily;
@@ -21,6 +23,9 @@ pub struct Caller {
     pub owner: bool,
     pub limits: KeyLimits,
     today: Arc<Daily>,
+    /// Tells a key from a later one of the same name.
+    pub(super) key_created_at: Option<Timestamp>,
+    pub(super) revoked: CancellationToken,
 }
 
 impl Caller {
@@ -32,6 +37,8 @@ impl Caller {
             owner: false,
             limits: KeyLimits::default(),
             today: Arc::default(),
+            key_created_at: None,
+            revoked: CancellationToken::new(),
         }
     }
 
@@ -47,7 +54,21 @@ impl Caller {
     pub fn of_key(key: &Key, calls_today: u32) -> Self {
         let today = Arc::new(Daily::new(calls_today, capitoline_host::now_ms()));
         let (admin, owner, limits) = (key.admin, key.owner || key.admin, key.limits.clone());
-        Self { admin, owner, limits, today, ..Self::member(&key.name, &key.project) }
+        Self {
+            admin,
+            owner,
+            limits,
+            today,
+            key_created_at: Some(key.created_at),
+            ..Self::member(&key.name, &key.project)
+        }
+    }
+
+    /// Waits until its key is revoked or expires.
+    pub async fn lapsed(&self) {
+        let Some(expiry) = self.limits.expires_at else { return self.revoked.cancelled().await };
+        let left = Duration::try_from(expiry.duration_since(Timestamp::now())).unwrap_or_default();
+        _ = tokio::time::timeout(left, self.revoked.cancelled()).await;
     }
 
     /// The one project that it may see; an admin sees all.

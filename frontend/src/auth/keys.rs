@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use jiff::Timestamp;
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +87,11 @@ impl Keys {
         }
     }
 
+    pub(super) fn holder(&self, name: &str, created_at: Timestamp) -> Option<Arc<Caller>> {
+        let live = self.live.read();
+        live.values().find(|caller| caller.name == name && caller.key_created_at == Some(created_at)).cloned()
+    }
+
     pub async fn list(&self) -> Result<Vec<Key>, ApiError> {
         Ok(self.db.read(|db| table::all(db)).await?.into_iter().map(|(_, key)| key).collect())
     }
@@ -109,7 +115,7 @@ impl Keys {
         let (live, owned) = (self.live.clone(), name.to_owned());
         // The key stops working first, so that it does even if the disk fails or the admin hangs up.
         let revoked = self.db.write(move |db| {
-            live.write().retain(|_, caller| caller.name != owned);
+            live.write().extract_if(|_, caller| caller.name == owned).for_each(|(_, caller)| caller.revoked.cancel());
             table::revoke(db, &owned, capitoline_host::now_ms())
         });
         let unknown =

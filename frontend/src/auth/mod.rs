@@ -1,6 +1,7 @@
 //! Credentials in, a caller out.
 
 mod access;
+mod badge;
 mod bindings;
 mod caller;
 mod daily;
@@ -14,6 +15,7 @@ use axum::http::{HeaderMap, header};
 use sha2::{Digest, Sha256};
 
 pub use access::Access;
+pub use badge::Badge;
 pub use bindings::{Bindings, NewBinding};
 pub use caller::Caller;
 pub use keys::{Keys, NewKey};

@@ -160,6 +160,7 @@ impl Daemon {
         ["PATH", "HOME", "RUST_BACKTRACE"].contains(&variable)
             || CA_VARIABLES.contains(&variable)
             || variable.starts_with("CAPITOLINE_")
-            || (variable.starts_with("COUNCIL_") && self.name == "capitoline-frontend")
+            || (["COUNCIL_", "MAX_"].iter().any(|prefix| variable.starts_with(prefix))
+                && self.name == "capitoline-frontend")
     }
 }

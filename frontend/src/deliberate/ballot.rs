@@ -15,17 +15,18 @@ pub struct Entry {
 
 /// Strict enough for every vendor. The rank comes last, so that it is written after its grounds.
 pub fn schema(labels: &[&str]) -> String {
-    let object = |properties: Value| {
-        let required: Vec<_> = properties.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
-        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
-    };
-    let entry = object(json!({
+    let entry = strict_object(&json!({
         "label": { "type": "string", "enum": labels },
         "errors": { "type": "array", "items": { "type": "string" } },
         "reason": { "type": "string" },
         "rank": { "type": "integer" },
     }));
-    object(json!({ "ranking": { "type": "array", "items": entry } })).to_string()
+    strict_object(&json!({ "ranking": { "type": "array", "items": entry } })).to_string()
+}
+
+pub fn strict_object(properties: &Value) -> Value {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
 /// The entries, best first, or the reason for the abstention.

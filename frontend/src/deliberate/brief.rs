@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub struct Brief {
-    ask: Ask,
+    pub ask: Ask,
     /// Asked for where the provider takes one, and not enforced.
     loose_schema: Option<String>,
     /// The forms of the prompt that are in use. It may be megabytes, so models that get the same form share it.
@@ -25,12 +25,8 @@ impl Brief {
     }
 
     /// For a reply that the caller reads and checks itself.
-    pub fn for_json(prompt: Prompt, schema: String) -> Self {
-        Self { loose_schema: Some(schema), ..Self::new(Ask { prompt, ..Ask::default() }) }
-    }
-
-    pub fn into_ask(self) -> Ask {
-        self.ask
+    pub fn asking_for(self, schema: String) -> Self {
+        Self { loose_schema: Some(schema), ..self }
     }
 
     pub fn route(&self, model: Arc<Model>, effort: Effort) -> Result<Route, ApiError> {

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use capitoline_proto::{Delta, Effort, Finish};
+use capitoline_proto::{Delta, Effort, Finish, Tokens};
 use futures_util::{StreamExt, future, stream::FuturesUnordered};
 use tokio::{
     sync::mpsc,
@@ -10,13 +10,14 @@ use tokio::{
 };
 
 use super::{
+    Minutes,
     brief::Brief,
     quorum,
     seating::{Miss, Misses},
 };
 use crate::{
     ask::{
-        Completion, Event, Sink,
+        Completion, Event, FieldNames, Sink,
         council::{Progress, Stage},
     },
     dispatch::{Context, Dispatcher, Model, Route},
@@ -47,17 +48,26 @@ pub struct Unheard {
     pub misses: Misses,
     /// The text that had gone to the client.
     pub spoken: String,
+    /// Of the answers that were of no use.
+    pub tokens: Tokens,
 }
 
 pub struct Clerk<'a> {
     pub dispatcher: &'a Dispatcher,
     pub context: &'a Context,
     /// For one step, with its whole chain.
-    pub timeout: Duration,
-    pub sink: Sink<'a>,
+    timeout: Duration,
+    sink: Sink<'a>,
+    minutes: Option<&'a Minutes>,
 }
 
-impl Clerk<'_> {
+impl<'a> Clerk<'a> {
+    /// A step may take as long as the context lets a call wait for a slot.
+    pub fn new(dispatcher: &'a Dispatcher, context: &'a Context, sink: Sink<'a>, minutes: Option<&'a Minutes>) -> Self {
+        let timeout = context.queue_wait.unwrap_or(dispatcher.config().limits.queue_wait_s.get());
+        Self { dispatcher, context, timeout, sink, minutes }
+    }
+
     /// How the model called `name` would get this step, if it can take it now.
     pub fn admit(&self, step: &Step, name: &str) -> Result<Route, Miss> {
         let model = quorum::available(self.dispatcher, name, &self.context.caller)?;
@@ -67,8 +77,20 @@ impl Clerk<'_> {
         step.brief.route(model.clone(), step.effort).map_err(|error| Miss::new(&model.name, error))
     }
 
-    /// Walks down the step's chain until a model answers. With `aloud`, its words go to the client as they come.
+    /// The step's answer, from the minutes or else from a model. With `aloud`, its words go to the client as they come.
     pub async fn hear(&self, step: &Step<'_>, aloud: bool) -> Result<Heard, Unheard> {
+        let Some(minutes) = self.minutes else { return self.walk(step, aloud).await };
+        if let Some(heard) = minutes.replay(step.stage, step.seat) {
+            return Ok(heard);
+        }
+        // No one reads a job's words as they come, and a call that has been silent can be repeated.
+        let heard = self.walk(step, aloud && !minutes.are_kept()).await?;
+        minutes.record(step.stage, step.seat, &heard).await;
+        Ok(heard)
+    }
+
+    /// Walks down the step's chain until a model answers.
+    async fn walk(&self, step: &Step<'_>, aloud: bool) -> Result<Heard, Unheard> {
         let (deadline, mut chain, mut unheard) = (Instant::now() + self.timeout, step.chain.iter(), Unheard::default());
         while let Some(route) = unheard.misses.next(&mut chain, |name| self.admit(step, name)) {
             let (started, name) = (Instant::now(), &route.model.name);
@@ -78,7 +100,8 @@ impl Clerk<'_> {
             };
             // A refusal is the model's own decision, and no other is asked in order to get round it.
             let refused = result.as_ref().is_ok_and(|completion| completion.answer.finish == Finish::Refusal);
-            match result.and_then(|completion| usable(completion, name)) {
+            result.iter().for_each(|completion| unheard.tokens += completion.answer.tokens);
+            match result.and_then(|completion| usable(completion, name, step.brief.ask.names)) {
                 Ok(completion) => {
                     let (ms, fell_back_from) = (started.elapsed().as_millis() as u64, unheard.misses.listed());
                     return Ok(Heard { model: route.model, completion, ms, fell_back_from });
@@ -155,15 +178,17 @@ impl Clerk<'_> {
     }
 }
 
-fn usable(completion: Completion, name: &str) -> Result<Completion, ApiError> {
+fn usable(completion: Completion, name: &str, names: FieldNames) -> Result<Completion, ApiError> {
     let answer = &completion.answer;
     match answer.finish {
         Finish::Refusal => {
             let words = excerpt(answer.refusal().unwrap_or("it gave no reason"), 300);
             Err(Code::VendorRejected.because(format!("model refused: {words}")))
         }
-        Finish::Length if answer.text.trim().is_empty() => Err(Code::BadOutput
-            .because(format!("{name} spent its output limit on thinking; raise the limit, or lower the effort"))),
+        Finish::Length if answer.text.trim().is_empty() => Err(Code::BadOutput.because(format!(
+            "{name} spent its output limit on thinking; raise {}, or lower {}",
+            names.max_tokens, names.effort
+        ))),
         _ => Ok(completion),
     }
 }

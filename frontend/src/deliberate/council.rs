@@ -4,7 +4,7 @@ use capitoline_config as config;
 use capitoline_proto::{Effort, Output, Part, Prompt};
 
 use super::{
-    Quorum,
+    Minutes, Quorum,
     brief::Brief,
     clerk::{Clerk, Step},
     prompts,
@@ -17,14 +17,16 @@ use crate::{
         council::{Judge, Progress, Record, Shape, Stage},
         tools,
     },
-    dispatch::{Bill, Context, Dispatcher},
+    dispatch::{Bill, Context, Dispatcher, Route, Spent},
     error::ApiError,
     ids,
 };
 
+type Seated = (String, Route);
+
 pub struct Council {
     settings: config::Council,
-    context: Context,
+    pub context: Context,
     brief: Brief,
     /// What is meant to happen. It is `Single` for a chore.
     shape: Shape,
@@ -49,35 +51,47 @@ impl Council {
         let context = Context {
             deliberation_id: context.deliberation_id.or_else(|| Some(ids::new("dlb_"))),
             queue_wait: context.queue_wait.or(Some(settings.stage_timeout_s.get())),
-            bill: Some(Bill::default()),
+            bill: Some(context.bill.unwrap_or_default()),
             ..context
         };
-        let council = Self { settings, context, brief: Brief::new(ask), shape, ignored: Vec::new() };
-        Ok(Self { ignored: council.foresee(dispatcher)?, ..council })
+        let mut council = Self { settings, context, brief: Brief::new(ask), shape, ignored: Vec::new() };
+        let (members, judge) = council.foresee(dispatcher)?;
+        let routes = members.iter().map(|(_, route)| route).chain(&judge);
+        routes.for_each(|route| add_new(&mut council.ignored, &route.ignored));
+        Ok(council)
     }
 
-    /// The fields that any of the models who would sit now ignores.
-    fn foresee(&self, dispatcher: &Dispatcher) -> Result<Vec<String>, ApiError> {
-        let clerk =
-            Clerk { dispatcher, context: &self.context, timeout: self.settings.stage_timeout_s.get(), sink: None };
-        let (mut misses, mut ignored) = (Misses::default(), Vec::new());
+    pub fn ask(&self) -> &Ask {
+        &self.brief.ask
+    }
+
+    pub fn ranks(&self) -> bool {
+        self.shape == Shape::Ranked
+    }
+
+    /// Who would sit now: the members, by family, and the judge.
+    pub fn foresee(&self, dispatcher: &Dispatcher) -> Result<(Vec<Seated>, Option<Route>), ApiError> {
+        let (clerk, mut misses) = (Clerk::new(dispatcher, &self.context, None, None), Misses::default());
         let mut seat = |step: Step| misses.next(&mut step.chain.iter(), |name| clerk.admit(&step, name));
-        let mut routes: Vec<_> =
-            self.settings.seats.iter().filter_map(|it| seat(answer_step(it, &self.brief))).collect();
-        if routes.is_empty() {
+        let seats = self.settings.seats.iter();
+        let members: Vec<_> =
+            seats.filter_map(|it| Some((it.family.clone(), seat(answer_step(it, &self.brief))?))).collect();
+        if members.is_empty() {
             return Err(misses.cause().1);
         }
-        if routes.len() >= self.settings.min_members {
-            routes.extend(seat(judge_step(&self.settings.judge, &self.brief, &[])));
-        }
-        routes.iter().for_each(|route| add_new(&mut ignored, &route.ignored));
-        Ok(ignored)
+        let quorate = members.len() >= self.settings.min_members;
+        Ok((members, quorate.then(|| seat(judge_step(&self.settings.judge, &self.brief, &[]))).flatten()))
     }
 
     /// Dropping the future stops every member.
-    pub async fn run(self, dispatcher: &Dispatcher, sink: Sink<'_>) -> Result<Completion, ApiError> {
+    pub async fn run(
+        self,
+        dispatcher: &Dispatcher,
+        sink: Sink<'_>,
+        minutes: Option<&Minutes>,
+    ) -> Result<Completion, ApiError> {
         let Self { settings, context, brief, shape, mut ignored } = self;
-        let clerk = Clerk { dispatcher, context: &context, timeout: settings.stage_timeout_s.get(), sink };
+        let clerk = Clerk::new(dispatcher, &context, sink, minutes);
         let spent = || context.bill.as_ref().map(Bill::total).unwrap_or_default();
         let mut record = Record {
             deliberation_id: context.deliberation_id.clone().unwrap_or_default(),
@@ -86,11 +100,11 @@ impl Council {
             ..Record::default()
         };
         let mut answers = stages::answers(&clerk, &settings.seats, &brief, &mut record).await.map_err(|error| {
-            let free = error.worth_repeating && spent().0 == 0;
+            let free = error.worth_repeating && spent().calls == 0;
             error.worth_repeating(free)
         })?;
         answers.iter().for_each(|heard| add_new(&mut ignored, &heard.completion.ignored));
-        let ask = brief.into_ask();
+        let ask = brief.ask;
         let last = if answers.len() < settings.min_members {
             let (first, total) = (answers.swap_remove(0), settings.seats.len());
             let line = why_single(shape, &record, &first.model.name);
@@ -105,7 +119,7 @@ impl Council {
             stages::synthesis(&clerk, &settings, ask, answers, &mut record).await
         };
         add_new(&mut ignored, &last.ignored);
-        let (calls, tokens) = spent();
+        let Spent { calls, tokens, .. } = spent();
         Ok(Completion {
             answer: Answer { tokens, raw_usage: String::new(), cli_model_id: None, ..last.answer },
             provider: Quorum::PROVIDER.into(),

@@ -6,7 +6,9 @@
 mod ballot;
 mod brief;
 mod clerk;
+pub mod consult;
 mod council;
+mod minutes;
 mod prompts;
 mod quorum;
 mod seating;
@@ -14,4 +16,5 @@ mod stages;
 mod tally;
 
 pub use council::Council;
+pub use minutes::{Keeper, Minute, Minutes};
 pub use quorum::Quorum;

@@ -95,13 +95,13 @@ pub fn synthesis(question: &Prompt, record: &Record) -> Prompt {
 }
 
 /// The question's images go first, as vendors advise.
-fn prompt(role: &str, question: &Prompt, sections: &[String]) -> Prompt {
+pub fn prompt(role: &str, question: &Prompt, sections: &[String]) -> Prompt {
     let mut prompt = Prompt { system: format!("{role}\n\n{QUOTING}"), ..Prompt::of(sections.join("\n\n")) };
     prompt.turns[0].parts.splice(..0, question.images().cloned().map(Part::Image));
     prompt
 }
 
-fn conversation(question: &Prompt) -> String {
+pub fn conversation(question: &Prompt) -> String {
     let mut sections = vec!["# Conversation".to_owned()];
     sections.extend((!question.system.is_empty()).then(|| fence("instructions to the assistant", &question.system)));
     let mut images = 0;

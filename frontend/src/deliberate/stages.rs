@@ -22,12 +22,14 @@ use crate::{
     error::ApiError,
 };
 
+pub const JUDGE: &str = "judge";
+
 pub fn answer_step<'a>(seat: &'a config::Seat, brief: &'a Brief) -> Step<'a> {
     Step { stage: Stage::Answers, seat: &seat.family, chain: &seat.chain, effort: seat.effort, brief, barred: &[] }
 }
 
 pub fn judge_step<'a>(judge: &'a config::Judge, brief: &'a Brief, barred: &'a [Arc<Model>]) -> Step<'a> {
-    Step { stage: Stage::Synthesis, seat: "judge", chain: &judge.chain, effort: judge.effort, brief, barred }
+    Step { stage: Stage::Synthesis, seat: JUDGE, chain: &judge.chain, effort: judge.effort, brief, barred }
 }
 
 /// One answer for each of the record's members, in the order of the seats. There is at least one.
@@ -41,10 +43,7 @@ pub async fn answers(
     let families: Vec<_> = steps.iter().map(|step| step.seat).collect();
     open(clerk, Stage::Answers, steps.len(), format!("Asking {}", families.join(", "))).await;
     let results = clerk.hear_all(&steps, |_, result| {
-        let news = match &result {
-            Ok(heard) => format!("{} answered in {:.1} s", heard.model.name, heard.ms as f64 / 1000.0),
-            Err(unheard) => format!("lost ({})", unheard.misses.cause().1.code),
-        };
+        let news = news(&result);
         (result, news)
     });
     let (mut answers, mut misses) = (Vec::new(), Vec::new());
@@ -64,6 +63,13 @@ pub async fn answers(
     let labels = seating::labels(&record.deliberation_id, answers.len());
     record.members.iter_mut().zip(labels).for_each(|(member, label)| member.label = label);
     if answers.is_empty() { Err(Misses::from_iter(misses).cause().1) } else { Ok(answers) }
+}
+
+pub fn news(result: &Result<Heard, Unheard>) -> String {
+    match result {
+        Ok(heard) => format!("{} answered in {:.1} s", heard.model.name, heard.ms as f64 / 1000.0),
+        Err(unheard) => format!("lost ({})", unheard.misses.cause().1.code),
+    }
 }
 
 fn member(family: String, heard: &Heard) -> Member {
@@ -125,7 +131,8 @@ pub async fn rankings(clerk: &Clerk<'_>, question: &Prompt, record: &mut Record)
 fn paper<'a>(question: &Prompt, members: &'a [Member], own: usize) -> (Brief, Vec<&'a str>) {
     let others: Vec<_> = seating::others(members, own).collect();
     let labels: Vec<_> = others.iter().map(|member| member.label.as_str()).collect();
-    (Brief::for_json(prompts::ballot(question, &others), ballot::schema(&labels)), labels)
+    let ask = Ask { prompt: prompts::ballot(question, &others), ..Ask::default() };
+    (Brief::new(ask).asking_for(ballot::schema(&labels)), labels)
 }
 
 /// A member's model, with its seat where one model fills several.
@@ -145,7 +152,7 @@ pub async fn synthesis(
     let brief = Brief::new(Ask { prompt: prompts::synthesis(&ask.prompt, record), ..ask });
     let barred: Vec<_> = answers.iter().filter(|_| !settings.judge_allow_member).map(|it| it.model.clone()).collect();
     open(clerk, Stage::Synthesis, 1, "The judge writes the answer".into()).await;
-    let Unheard { misses, spoken } = match clerk.hear(&judge_step(&settings.judge, &brief, &barred), true).await {
+    let Unheard { misses, spoken, .. } = match clerk.hear(&judge_step(&settings.judge, &brief, &barred), true).await {
         Ok(heard) => {
             (record.judge.model, record.judge.fell_back_from) = (Some(heard.model.name.clone()), heard.fell_back_from);
             return heard.completion;

@@ -159,7 +159,6 @@ impl<'a> Attempt<'a> {
 impl Drop for Attempt<'_> {
     fn drop(&mut self) {
         let row = usage::Row { duration_ms: self.started.elapsed().as_millis() as i64, ..self.row.clone() };
-        self.context.bill.iter().for_each(|bill| bill.add(row.tokens));
-        self.ledger.record(row, &self.route.model);
+        self.ledger.record(row, &self.route.model, self.context.bill.as_ref());
     }
 }

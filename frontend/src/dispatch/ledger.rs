@@ -7,7 +7,7 @@ use capitoline_host::now_ms;
 use capitoline_proto::Window;
 use parking_lot::Mutex;
 
-use super::{Model, allowance, metrics::Metrics};
+use super::{Bill, Model, allowance, metrics::Metrics};
 use crate::{
     error::ApiError,
     store::{Db, usage},
@@ -38,17 +38,21 @@ impl Ledger {
         Ok(Self { counted: Mutex::new(counted.await?), config, db, metrics: Metrics::default() })
     }
 
-    pub fn record(&self, mut row: usage::Row, model: &Model) {
+    pub fn record(&self, mut row: usage::Row, model: &Model, bill: Option<&Bill>) {
         if let Some(calls) = self.counted.lock().get_mut(&row.model).filter(|_| row.outcome == "ok") {
             calls.insert(calls.partition_point(|&at| at <= row.at_ms), row.at_ms);
         }
         self.metrics.observe(&row);
         let (config, vendor_id, image) = (self.config.clone(), model.vendor_id.clone(), model.image);
-        // The rest is the database thread's to do, off the caller's path.
-        self.db.note(move |db| {
+        let price = move |row: &usage::Row| {
             let rate = row.cli_model_id.iter().chain([&vendor_id]).find_map(|id| config.prices.rate(id));
             // The tokens of an image call are its agent's, and say nothing of the image's price.
-            row.usd = rate.filter(|_| !image).map(|rate| rate.usd(row.tokens));
+            rate.filter(|_| !image).map(|rate| rate.usd(row.tokens))
+        };
+        bill.into_iter().for_each(|bill| bill.add(row.tokens, price(&row)));
+        // The rest is the database thread's to do, off the caller's path.
+        self.db.note(move |db| {
+            row.usd = price(&row);
             let usage::Row {
                 request_id, caller, project, provider, model, outcome, duration_ms, deliberation_id, ..
             } = &row;

@@ -22,15 +22,14 @@ use capitoline_proto::{Failure, ProviderStatus, Window};
 use tokio::time::Instant;
 
 use attempt::Attempt;
-pub use bill::Bill;
+pub use bill::{Bill, Spent};
 pub use catalog::Catalog;
 use failure::Setback;
 use ledger::Ledger;
 pub use model::Model;
 pub use negotiate::Route;
 pub use pauses::Pauses;
-pub use queue::Load;
-use queue::Queue;
+pub use queue::{Load, Queue};
 use runner::Runner;
 
 use crate::{
@@ -51,13 +50,15 @@ pub struct Context {
     pub job_id: Option<String>,
     /// For a slot. With none, `limits.queue_wait_s`.
     pub queue_wait: Option<Duration>,
+    /// For a call, once it has a slot. With none, its provider's `timeout_s`.
+    pub timeout: Option<Duration>,
     /// Each attempt is added to it.
     pub bill: Option<Bill>,
 }
 
 impl Context {
     pub fn new(request_id: String, caller: Arc<Caller>) -> Self {
-        Self { request_id, caller, deliberation_id: None, job_id: None, queue_wait: None, bill: None }
+        Self { request_id, caller, deliberation_id: None, job_id: None, queue_wait: None, timeout: None, bill: None }
     }
 }
 
@@ -81,6 +82,10 @@ impl Dispatcher {
             pauses: Pauses::load(config.dispatch.clone(), db.clone()).await?,
             config,
         })
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     /// What is known now, without waiting.
@@ -146,7 +151,7 @@ impl Dispatcher {
         let patience = context.queue_wait.unwrap_or(self.config.limits.queue_wait_s.get());
         let _slot =
             queue.enter(&context.caller.project, patience).await.map_err(|refusal| refusal.explain(&model.provider))?;
-        let deadline = Instant::now() + settings.timeout_s.get();
+        let deadline = Instant::now() + context.timeout.unwrap_or(settings.timeout_s.get());
         let mut retries = retry::Retries::new(&self.config.dispatch);
         loop {
             self.catalog().admit(model, &context.caller)?;

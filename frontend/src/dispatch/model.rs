@@ -5,7 +5,7 @@ use capitoline_proto::{Capabilities, Effort, ModelInfo, ProviderStatus};
 
 use super::pattern;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Model {
     pub name: String,
     pub provider: String,

@@ -76,7 +76,6 @@ impl Db {
     }
 
     /// Within a second, does for the writes so far what [`erase`](Self::erase) does at once.
-    #[allow(dead_code)]
     pub fn scrub_soon(&self) {
         let chores = self.chores.clone();
         _ = self.queue.send(Box::new(move |_| chores.unscrubbed.store(true, Relaxed)));

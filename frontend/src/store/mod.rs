@@ -3,10 +3,13 @@
 pub mod bindings;
 mod chores;
 mod db;
+pub mod jobs;
 pub mod keys;
+pub mod listing;
 pub mod notices;
 mod opened;
 pub mod pauses;
+mod presence;
 pub mod reports;
 pub mod responses;
 pub mod snapshot;
@@ -14,6 +17,7 @@ pub mod usage;
 
 pub use db::Db;
 pub use opened::{Opened, files};
+pub use presence::Presence;
 
 /// The steps from an empty file to today's usage database. A released step is never edited.
 pub const USAGE_MIGRATIONS: &[&str] = &[include_str!("migrations/usage-1.sql")];

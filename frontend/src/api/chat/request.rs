@@ -25,6 +25,7 @@ pub struct ChatRequest {
     pub model: String,
     messages: Vec<Message>,
     stream: Option<bool>,
+    store: Option<bool>,
     stream_options: Option<StreamOptions>,
     reasoning_effort: Option<String>,
     stop: Option<TextOr<String>>,
@@ -113,7 +114,7 @@ impl ChatRequest {
         let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
         let stop = Stops::new(self.stop.map(TextOr::into_list).unwrap_or_default(), "stop")?;
         let schema = self.response_format.map(|format| format.schema(limits)).transpose()?.flatten();
-        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names })
+        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: self.store == Some(true) })
     }
 
     fn refuse_unsupported(&self) -> Result<(), ApiError> {

@@ -15,7 +15,7 @@ use axum::{
     response::Response,
 };
 
-use super::body::Payload;
+use super::{body::Payload, density::check_density};
 use crate::{
     auth,
     dispatch::Context,
@@ -32,7 +32,7 @@ pub async fn serve(
     if auth::has_foreign_origin(&head.headers) {
         return Err(Code::Forbidden.because("/mcp serves no page of another Origin; call it from a program"));
     }
-    transport::check_density(&bytes)?;
+    check_density(&bytes)?;
     let keepalive = gateway.config.server.keepalive_s.get();
     let server = server::Server { gateway, context, _held: held };
     Ok(transport::exchange(server, Request::from_parts(head, Body::from(bytes)), keepalive).await)

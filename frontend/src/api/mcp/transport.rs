@@ -15,28 +15,9 @@ use rmcp::transport::streamable_http_server::{
 use tokio::time::timeout;
 
 use super::server::Server;
-use crate::{
-    api::respond::UNBUFFERED,
-    error::{ApiError, Code},
-};
+use crate::api::respond::UNBUFFERED;
 
 const EVENT_STREAM: &str = "text/event-stream";
-const MOST_VALUES: usize = 20_000;
-
-/// rmcp builds a tree of the whole message, in which two bytes such as `0,` take hundreds. The budget counts bytes.
-pub fn check_density(json: &[u8]) -> Result<(), ApiError> {
-    let (mut values, mut quoted, mut bytes) = (0, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => quoted = !quoted,
-            b',' | b'[' | b'{' if !quoted => values += 1,
-            _ => {}
-        }
-    }
-    let too_many = || Code::TooLarge.because(format!("the message holds over {MOST_VALUES} JSON values"));
-    (values <= MOST_VALUES).then_some(()).ok_or_else(too_many)
-}
 
 pub async fn exchange(server: Server, request: Request, keepalive: Duration) -> Response {
     // The Host is a tunnel's, if there is one, and the body's size has been checked.
@@ -76,18 +57,4 @@ fn as_events(response: Response) -> Body {
     }
     let text = |text| stream::iter([Ok(Bytes::from(text))]);
     Body::from_stream(text("data: ").chain(response.into_body().into_data_stream()).chain(text("\n\n")))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn values_are_counted_and_what_a_string_holds_is_not() {
-        let check = |value: serde_json::Value| check_density(value.to_string().as_bytes());
-        assert!(check(json!(["\"", "[{,".repeat(MOST_VALUES)])).is_ok());
-        assert!(check(json!(["\\", vec![0; MOST_VALUES]])).is_err());
-    }
 }

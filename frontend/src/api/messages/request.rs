@@ -141,6 +141,6 @@ impl MessagesRequest {
         let schema = format.or(self.output_format).unwrap_or_default().into_schema(limits, names.schema)?;
         let effort = ask::effort(effort.as_deref(), names.effort)?;
         let stop = Stops::new(self.stop_sequences.unwrap_or_default(), "stop_sequences")?;
-        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names })
+        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: false })
     }
 }

@@ -13,8 +13,6 @@ use crate::{
     error::{ApiError, Code, excerpt},
 };
 
-const DEFAULT_COUNCIL: &str = "capitoline";
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AskCouncil {
@@ -55,7 +53,7 @@ impl Tool for AskCouncil {
 
     async fn run(self, call: &Call) -> Outcome {
         let config = &call.gateway.config;
-        let name = self.council.as_deref().filter(|name| !name.is_empty()).unwrap_or(DEFAULT_COUNCIL);
+        let name = self.council.as_deref().filter(|name| !name.is_empty()).unwrap_or(Council::DEFAULT);
         if config.enabled_council(name).is_none() {
             return Err(no_council(name, config));
         }

@@ -3,6 +3,7 @@
 mod ask_council;
 mod ask_model;
 mod asking;
+mod consult;
 mod generate_image;
 mod list_models;
 
@@ -17,13 +18,15 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::call::Call;
-use crate::{api::wire, error::ApiError};
+use crate::{api::wire, deliberate::consult::Request, error::ApiError};
 
-pub const ALL: [Entry; 4] = [
+pub const ALL: [Entry; 6] = [
     entry::<list_models::ListModels>(),
     entry::<ask_model::AskModel>(),
     entry::<ask_council::AskCouncil>(),
     entry::<generate_image::GenerateImage>(),
+    entry::<Request>(),
+    entry::<consult::GetConsultation>(),
 ];
 
 type Outcome = Result<CallToolResult, ApiError>;

@@ -1,0 +1,31 @@
+//! A query string, read as people write it.
+
+use axum::{
+    extract::{FromRequestParts, Query},
+    http::{Uri, request::Parts},
+};
+use serde::de::DeserializeOwned;
+
+use crate::error::{ApiError, Code, excerpt};
+
+/// An empty value is absent, as a form sends it.
+pub struct Params<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        let pairs = parts.uri.query().unwrap_or_default().split('&');
+        let given = pairs.filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()));
+        // An instant's `+02:00` is seldom escaped, and would be read as a space.
+        let given = given.map(|pair| if pair.starts_with("since=") { pair.replace('+', "%2B") } else { pair.into() });
+        let uri: Uri = format!("/?{}", given.collect::<Vec<_>>().join("&")).parse().unwrap_or_default();
+        Query::try_from_uri(&uri).map(|Query(params)| Self(params)).map_err(|rejection| {
+            let text = excerpt(&rejection.body_text(), 300);
+            match text.split_once(": ").and_then(|(_, rest)| rest.split_once(": ")) {
+                Some((param, problem)) => ApiError::field(param, problem),
+                None => Code::BadRequest.because(text),
+            }
+        })
+    }
+}

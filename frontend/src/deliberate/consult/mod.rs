@@ -1,0 +1,20 @@
+//! Consultations. A `request` is checked and given a `panel`, which makes an `order` that can be stored; `rounds`
+//! carries the order out. `debate`, `verify`, `estimate` and `prompts` do no I/O.
+
+mod debate;
+mod effective;
+mod estimate;
+mod order;
+mod panel;
+mod prompts;
+mod quote;
+mod request;
+mod rounds;
+mod verify;
+
+pub use effective::Effective;
+pub use estimate::Estimate;
+pub use order::Order;
+pub use quote::Quote;
+pub use request::{Claim, Mode, Request};
+pub use rounds::report_of_council;
