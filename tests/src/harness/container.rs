@@ -78,10 +78,11 @@ impl Container {
     }
 
     fn power_off(&mut self) {
-        if self.running.is_some() {
-            self.try_sh("systemctl poweroff");
+        if let Some((boot, init)) = self.running.take() {
+            // From outside: a command inside could be stopped by the shutdown, and hold it up.
+            run(Command::new("sh").args(["-c", &format!("kill -s RTMIN+4 {init}")]), "");
+            boot.finish();
         }
-        self.running.take().map(|(boot, _)| boot.finish());
         run(Command::new("find").arg(&self.cgroup).args(["-depth", "-type", "d", "-delete"]), "");
     }
 
