@@ -32,11 +32,13 @@ pub struct Health {
     /// Calls in a row whose login the vendor refused.
     refusals: u32,
     next_trial: Instant,
+    /// A call has failed since the last check in a way that a check can confirm.
+    suspect: bool,
 }
 
 impl Health {
     pub fn new(recheck: Duration, now: Instant) -> Self {
-        Self { recheck, next_check: now, failed_checks: 0, refusals: 0, next_trial: now }
+        Self { recheck, next_check: now, failed_checks: 0, refusals: 0, next_trial: now, suspect: false }
     }
 
     pub fn check_is_due(&self, now: Instant) -> bool {
@@ -44,6 +46,7 @@ impl Health {
     }
 
     pub fn checked(&mut self, state: State, now: Instant) {
+        self.suspect = false;
         self.failed_checks = if state == State::Failing { self.failed_checks.saturating_add(1) } else { 0 };
         self.next_check = now
             + match state {
@@ -56,6 +59,15 @@ impl Health {
 
     pub fn check_soon(&mut self, now: Instant) {
         self.next_check = self.next_check.min(now + SOON);
+    }
+
+    pub fn suspect(&mut self, now: Instant) {
+        self.suspect = true;
+        self.check_soon(now);
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.suspect
     }
 
     /// One refusal may be a token caught in mid-refresh, and the frontend tries again. Two are a lost login. A CLI's
@@ -82,7 +94,7 @@ impl Health {
             Err(Failure::SignedOut) => self.refusals = self.refusals.saturating_add(1),
             // The vendor says none of these to a stranger.
             Ok(_) | Err(Failure::Quota { .. } | Failure::ContextLength) => self.refusals = 0,
-            Err(Failure::Crashed) => self.check_soon(now),
+            Err(Failure::Crashed) => self.suspect(now),
             Err(_) => {}
         }
     }

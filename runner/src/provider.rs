@@ -106,6 +106,9 @@ impl Provider {
         }
         let mut known = self.known.lock();
         known.health.observe(&result, Instant::now());
+        if result == Err(Failure::Connection) && self.backend.is_quick_to_check() {
+            known.health.suspect(Instant::now());
+        }
         self.publish(&known);
         result
     }
@@ -120,15 +123,25 @@ impl Provider {
             return;
         }
         let (program, login) = (Stamp::of(&self.program_files), Stamp::of(&self.login_files));
+        let listed = self.entry.read(|status| status.models.clone());
         let serving = self.backend.check(&self.entry, &self.memory).await;
         let mut known = self.known.lock();
-        if (&program, &login) != (&known.program, &known.login) {
+        let changed = (&program, &login) != (&known.program, &known.login);
+        if changed {
             known.health.login_changed();
         }
+        // A routine check that fails takes nothing down while calls work and nothing unproven has turned up.
+        let trusted = known.serving.is_ok()
+            && !changed
+            && !known.health.is_suspect()
+            && self.entry.read(|status| status.models == listed);
         let state = serving.as_ref().map_or_else(|down| down.state, |_| State::Ok);
         known.health.checked(state, Instant::now());
         if state == State::Failing && self.backend.is_quick_to_check() {
             known.health.check_soon(Instant::now());
+        }
+        if state == State::Failing && trusted {
+            return;
         }
         (known.program, known.login, known.serving) = (program, login, serving);
         self.publish(&known);

@@ -73,6 +73,7 @@ mod schemas;
 mod sdk;
 mod servers;
 mod smoke;
+mod soak;
 mod stopping;
 mod tools;
 mod treatment;

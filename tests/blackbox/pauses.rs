@@ -56,3 +56,12 @@ fn an_admin_pauses_a_model_under_all_its_names_and_resumes_it() {
     assert_eq!(gateway.owner.chat(&chat("local-llama", "hi")).answer(), "ok");
     gateway.capctl(&["pause", "local-lama"]).assert_complains(&["local-llama"]);
 }
+
+#[test]
+fn the_end_of_an_admins_pause_does_not_end_a_quotas() {
+    let gateway = Site::with(&api::PROVIDER).up();
+    gateway.owner.chat(&chat(api::PROVIDER.model, "[[fail:quota]]"));
+    gateway.capctl(&["pause", "local", "--for", "0s"]).output();
+    gateway.owner.chat(&chat(api::PROVIDER.model, "hi")).assert_error(429, "rate_limited");
+    gateway.vendor.only_request();
+}

@@ -1,5 +1,7 @@
 //! `kind: api`, and discovery, which a server's listing makes easy to drive.
 
+use std::io::{BufRead, BufReader, Write};
+
 use capitoline_tests::harness::providers::api::{KEY, PROVIDER};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
@@ -74,4 +76,22 @@ fn a_new_id_is_served_a_dropped_one_is_retired_and_an_empty_listing_changes_noth
     admin.chat(&chat("local-new", "hi")).ok();
     assert!(admin.chat(&chat("local-old", "hi")).assert_error(404, "unknown_model").contains("retired"));
     assert_eq!(second.vendor.notifications(), ["The models of local have changed. New: new. Retired: old."]);
+}
+
+#[test]
+fn a_failed_check_takes_a_server_down_only_once_a_call_has_failed_too() {
+    // It answers the first check, and hangs up on every caller after that.
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let elsewhere = json!({"base_url": format!("http://{}/v1", server.local_addr().unwrap())});
+    std::thread::spawn(move || {
+        let (mut first, _) = server.accept().unwrap();
+        BufReader::new(&first).lines().map_while(Result::ok).find(String::is_empty);
+        first.write_all(b"HTTP/1.1 404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n").unwrap();
+        server.incoming().for_each(drop);
+    });
+    let gateway = Site::with(&PROVIDER).configure_provider(PROVIDER.name, elsewhere).up();
+    Reply::from(gateway.new_caller(&["admin", "--admin"]).begin("/v1/admin/health-check", &"")).ok();
+    assert_eq!(gateway.provider(PROVIDER.name)["state"], "ok");
+    assert!(gateway.owner.chat(&chat(PROVIDER.model, "hi")).status >= 502);
+    gateway.wait_for_provider(PROVIDER.name, "state", "failing");
 }

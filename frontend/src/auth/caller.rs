@@ -85,6 +85,11 @@ impl Caller {
         Err(Code::Forbidden.because(format!("this key may use only: {}", patterns.join(", "))).at("model"))
     }
 
+    /// Takes back a call that reached no vendor.
+    pub fn refund_call(&self) {
+        self.today.refund();
+    }
+
     /// Counts a model call against its key's daily limit.
     pub fn spend_call(&self) -> Result<(), ApiError> {
         let Some(limit) = self.limits.daily_limit else { return Ok(()) };

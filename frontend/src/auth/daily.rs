@@ -13,6 +13,11 @@ impl Daily {
         Self(Mutex::new((now_ms / DAY_MS, calls)))
     }
 
+    pub fn refund(&self) {
+        let (_, calls) = &mut *self.0.lock();
+        *calls = calls.saturating_sub(1);
+    }
+
     /// Past the limit, gives the seconds until the next day.
     pub fn spend(&self, limit: u32, now_ms: i64) -> Result<(), u64> {
         let (day, calls) = &mut *self.0.lock();

@@ -44,7 +44,7 @@ pub async fn run(client: &Client, Arguments { days, format }: Arguments) -> Outc
         ]
     });
     let (callers, models) = (
-        table(["CALLER", "CALLS", "INPUT", "OUTPUT"], callers),
+        table(["CALLER", "CALLS", "INPUT", "OUTPUT + REASONING"], callers),
         table(["MODEL", "ANSWERED AS", "CALLS", "LAST"], models),
     );
     terminal::print(&format!("Calls and tokens in {span}\n\n{projects}\n\n{callers}\n\n{models}"))

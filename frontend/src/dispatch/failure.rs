@@ -1,5 +1,6 @@
 //! What a client is told of each way that a call can fail.
 
+use capitoline_config::Kind;
 use capitoline_proto::{Failure, State};
 
 use super::Model;
@@ -16,6 +17,15 @@ pub enum Setback {
     RunnerDown,
     /// The runner went away in mid-call.
     RunnerLost,
+}
+
+impl Setback {
+    pub fn may_have_reached_the_vendor(&self) -> bool {
+        !matches!(
+            self,
+            Self::RunnerDown | Self::Provider(Failure::Unavailable(_) | Failure::OwnerOnly | Failure::Invalid(_))
+        )
+    }
 }
 
 impl From<Failure> for Setback {
@@ -74,9 +84,13 @@ pub fn quota_spent(name: &str, wait: i64) -> ApiError {
 pub fn unavailable(provider: &str, state: State) -> ApiError {
     let why = match state {
         State::SignedOut => {
-            let message =
-                format!("{provider} is not signed in; the gateway's owner must run `capctl login {provider}`");
-            return Code::AuthExpired.because(message);
+            let is_cli = provider.parse().is_ok_and(|kind: Kind| kind != Kind::Api);
+            let cure = if is_cli {
+                format!("run `capctl login {provider}`")
+            } else {
+                "put a valid key in its api_key_file".into()
+            };
+            return Code::AuthExpired.because(format!("{provider} is not signed in; the gateway's owner must {cure}"));
         }
         State::Starting => {
             let error = Code::ModelUnavailable.because(format!("{provider} is still starting; try again shortly"));

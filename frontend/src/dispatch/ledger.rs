@@ -17,6 +17,9 @@ use crate::{
 /// How far back a model's calls are read to place its allowance's windows.
 const ALLOWANCE_HISTORY_MS: i64 = 90 * DAY_MS;
 
+/// Some CLIs report tokens only at the end. A call that ends so with no count has an unknown cost, not none.
+const MAY_HAVE_COST: [&str; 5] = ["ok", "cancelled", "timeout", "bad_output", "cli_crashed"];
+
 pub struct Ledger {
     config: Arc<Config>,
     db: Db,
@@ -47,7 +50,8 @@ impl Ledger {
         let price = move |row: &usage::Row| {
             let rate = row.cli_model_id.iter().chain([&vendor_id]).find_map(|id| config.prices.rate(id));
             // The tokens of an image call are its agent's, and say nothing of the image's price.
-            rate.filter(|_| !image).map(|rate| rate.usd(row.tokens))
+            let uncounted = row.tokens.total() == 0 && MAY_HAVE_COST.contains(&row.outcome);
+            rate.filter(|_| !image && !uncounted).map(|rate| rate.usd(row.tokens))
         };
         bill.into_iter().for_each(|bill| bill.add(row.tokens, price(&row)));
         // The rest is the database thread's to do, off the caller's path.

@@ -112,7 +112,8 @@ impl Dispatcher {
 
     /// Those that the vendor reports, and those that are counted here.
     pub fn windows(&self, status: &ProviderStatus) -> Vec<Window> {
-        status.windows.iter().cloned().chain(self.ledger.allowances(&status.id)).collect()
+        let counted = self.ledger.allowances(&status.id).into_iter().filter(|_| status.listed_at.is_some());
+        status.windows.iter().cloned().chain(counted).collect()
     }
 
     /// In Prometheus's text format.
@@ -153,11 +154,12 @@ impl Dispatcher {
             queue.enter(&context.caller.project, patience).await.map_err(|refusal| refusal.explain(&model.provider))?;
         let deadline = Instant::now() + context.timeout.unwrap_or(settings.timeout_s.get());
         let mut retries = retry::Retries::new(&self.config.dispatch);
+        let mut last_error = None;
         loop {
             self.catalog().admit(model, &context.caller)?;
             // Another call may have spent the quota while this one waited.
             self.pauses.admit(model)?;
-            context.caller.spend_call()?;
+            context.caller.spend_call().map_err(|limit| last_error.unwrap_or(limit))?;
             let mut attempt = Attempt::new(context, route, &self.ledger);
             let failure = match attempt.run(&self.runner, deadline, sink).await {
                 Ok(answer) => {
@@ -172,11 +174,15 @@ impl Dispatcher {
                 }
                 _ => failure::explain(&failure, model),
             };
+            if !failure.may_have_reached_the_vendor() {
+                context.caller.refund_call();
+            }
             let delivered = attempt.fail(&error);
             match retries.after(&failure, fastrand::f64()) {
                 Some(pause) if !delivered && Instant::now() + pause < deadline => tokio::time::sleep(pause).await,
                 _ => return Err(error),
             }
+            last_error = Some(error);
         }
     }
 }

@@ -52,7 +52,7 @@ impl Pauses {
     pub fn quota_spent(&self, model: &Model, scope: QuotaScope, resets_at: Option<i64>) -> ApiError {
         let key = (scope == QuotaScope::Model).then(|| key(model));
         self.change(|all| {
-            let earlier = take(all, &model.provider, key.as_ref());
+            let earlier = take(all, &model.provider, key.as_ref(), false);
             all.push(after_quota(&self.settings, &model.provider, key, earlier, resets_at, now_ms()));
         });
         let (message_id, provider) = (capitoline_host::alert::QUOTA_SPENT, &model.provider);
@@ -72,7 +72,7 @@ impl Pauses {
         let until = seconds.map(|seconds| time::from_ms(now_ms() + i64::from(seconds) * 1000));
         let pause = Pause { provider: provider.into(), model: model.map(key), until, strikes: 0, by_admin: true };
         self.change(|all| {
-            take(all, provider, pause.model.as_ref());
+            take(all, provider, pause.model.as_ref(), true);
             all.push(pause.clone());
         });
         pause
@@ -102,8 +102,12 @@ fn covers(pause: &Pause, model: &Model) -> bool {
     pause.provider == model.provider && pause.model.as_ref().is_none_or(|paused| *paused == key(model))
 }
 
-fn take(all: &mut Vec<Pause>, provider: &str, model: Option<&String>) -> Option<Pause> {
-    all.extract_if(.., |pause| pause.provider == provider && pause.model.as_ref() == model).last()
+/// An admin's pause and a quota's stand apart, so that the end of one does not end the other.
+fn take(all: &mut Vec<Pause>, provider: &str, model: Option<&String>, by_admin: bool) -> Option<Pause> {
+    all.extract_if(.., |pause| {
+        pause.provider == provider && pause.model.as_ref() == model && pause.by_admin == by_admin
+    })
+    .last()
 }
 
 fn after_quota(
@@ -117,7 +121,7 @@ fn after_quota(
     let reset_ms = resets_at.map(|at| at.saturating_mul(1000)).filter(|&at| at > now_ms);
     let strikes = match earlier {
         // Calls that were under way together fail together, and that is one strike.
-        Some(earlier) if earlier.stands(now_ms) && (earlier.by_admin || reset_ms.is_none()) => return earlier,
+        Some(earlier) if earlier.stands(now_ms) && reset_ms.is_none() => return earlier,
         Some(earlier) if reset_ms.is_none() => earlier.strikes,
         _ => 0,
     };

@@ -53,7 +53,10 @@ pub fn insert(db: &Connection, row: &Row) -> Result<()> {
 }
 
 pub fn calls_by_caller(db: &Connection, since_ms: i64) -> Result<HashMap<(String, String), u32>> {
-    let mut query = db.prepare("SELECT caller, project, count(*) FROM usage WHERE at_ms >= ? GROUP BY 1, 2")?;
+    let mut query = db.prepare(
+        "SELECT caller, project, count(*) FROM usage
+         WHERE at_ms >= ? AND outcome NOT IN ('model_unavailable', 'auth_expired', 'forbidden') GROUP BY 1, 2",
+    )?;
     query.query_map([since_ms], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?.collect()
 }
 

@@ -64,8 +64,12 @@ pub async fn lift(
 }
 
 async fn find(gateway: &Gateway, target: &str) -> Result<(String, Option<Arc<Model>>), ApiError> {
-    if gateway.config.providers.contains_key(target) {
+    let providers: Vec<&str> = gateway.config.enabled_providers().map(|(id, _)| id.as_str()).collect();
+    if providers.contains(&target) {
         return Ok((target.into(), None));
+    }
+    if !target.contains('-') {
+        return Err(ApiError::field("target", format!("expected a model, or one of {}", providers.join(", "))));
     }
     let model = gateway.dispatcher.settled(|provider| target.starts_with(provider)).await.find(target)?;
     Ok((model.provider.clone(), Some(model)))

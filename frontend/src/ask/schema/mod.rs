@@ -1,6 +1,7 @@
 //! A JSON Schema from a client. No provider is trusted to enforce one, so the gateway checks each answer.
 
 mod adapt;
+mod cost;
 mod strict;
 
 use std::sync::Arc;
@@ -12,6 +13,9 @@ use serde_json::Value;
 use crate::error::{ApiError, excerpt};
 
 pub use adapt::Adapted;
+
+/// Saying where an answer fails takes memory for each step, so it is done only up to this many.
+const EXPLAINED_STEPS: usize = 10_000;
 
 /// Valid, within the size limit, and complete in itself.
 #[derive(Debug, Clone)]
@@ -29,10 +33,10 @@ impl Schema {
     pub(super) fn compile(text: &str) -> Result<Self, String> {
         let schema = serde_json::from_str(text).ok().filter(Value::is_object);
         let schema = schema.ok_or("expected a JSON Schema, as an object")?;
+        cost::check_schema(&schema)?;
         // The library is built with no way to fetch a `$ref`, and this engine runs any pattern in linear time.
         let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
-        let validator =
-            validator.map_err(|error| format!("it is not a usable JSON Schema (each $ref must be local): {error}"))?;
+        let validator = validator.map_err(|error| format!("it is not a usable JSON Schema: {error}"))?;
         Ok(Self(Arc::new((schema, validator))))
     }
 
@@ -44,6 +48,11 @@ impl Schema {
     pub fn check(&self, answer: &str) -> Result<String, String> {
         let json = unfenced(answer);
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
+        let steps = cost::steps(self.json(), &value, json.len())
+            .map_err(|why| format!("the schema cannot be checked: {why}"))?;
+        if steps > EXPLAINED_STEPS {
+            return self.0.1.is_valid(&value).then(|| json.into()).ok_or("its JSON does not fit the schema".into());
+        }
         match self.0.1.validate(&value) {
             Ok(()) => Ok(json.into()),
             Err(error) => {

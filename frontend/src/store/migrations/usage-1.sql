@@ -51,7 +51,7 @@ CREATE TABLE pauses (
     until_ms INTEGER,       -- null: until an admin lifts it
     strikes  INTEGER NOT NULL,
     by_admin INTEGER NOT NULL,
-    PRIMARY KEY (provider, model)
+    PRIMARY KEY (provider, model, by_admin)
 ) STRICT;
 
 -- What the owner was last told of each subject, so that each notification is sent once.

@@ -21,7 +21,7 @@ pub(super) fn classify(status: u16, retry_after_s: Option<u32>, error: &Value) -
     let resets_at = retry_after_s.map(|wait| capitoline_host::now() + i64::from(wait));
     match status {
         401 => Failure::SignedOut,
-        400 if all.contains("api_key_invalid") => Failure::SignedOut,
+        400 if is_about_the_key(error) => Failure::SignedOut,
         404 => Failure::UnknownModel,
         413 => Failure::ContextLength,
         402 => Failure::Quota { scope: QuotaScope::Plan, resets_at },
@@ -36,4 +36,11 @@ pub(super) fn classify(status: u16, retry_after_s: Option<u32>, error: &Value) -
         ),
         _ => Failure::BadOutput(format!("the server redirects (status {status}); correct its base_url")),
     }
+}
+
+/// Gemini refuses a key with a 400. Any other 400 may quote the client's words, which must not sign everyone out.
+fn is_about_the_key(error: &Value) -> bool {
+    let mut reasons = error["details"].as_array().into_iter().flatten().map(|detail| &detail["reason"]);
+    reasons.any(|reason| reason == "API_KEY_INVALID")
+        || error["message"].as_str().is_some_and(|text| text.starts_with("API key "))
 }

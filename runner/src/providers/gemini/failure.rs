@@ -15,7 +15,7 @@ pub fn classify(error: &Value) -> Failure {
     match error["code"].as_i64().unwrap_or_default() {
         // A 403 is about the key, and may quote it.
         AUTH_REQUIRED | 403 => Failure::SignedOut,
-        400 | 429 if says(&["spending cap", "spend cap"]) => spent(QuotaScope::Plan),
+        429 if says(&["spending cap", "spend cap"]) => spent(QuotaScope::Plan),
         // A limit of 0 is a model that the key's tier lacks.
         429 if says(&["daily quota", "limit: 0,", "limit: 0\n"]) => spent(QuotaScope::Model),
         // The CLI gives 500 for whatever has lost its status on the way.

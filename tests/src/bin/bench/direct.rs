@@ -25,7 +25,7 @@ pub struct Direct {
 impl Direct {
     pub fn new(site: &Site, provider: &Provider, prompt: Prompt) -> Self {
         let config = Config::layered(None, Some(Source::read(&site.path("overlay.yaml")).unwrap())).unwrap();
-        let settings = config.providers[provider.name].clone();
+        let mut settings = config.providers[provider.name].clone();
         let call = Call {
             for_owner: false,
             request_id: "direct".into(),
@@ -36,6 +36,9 @@ impl Direct {
             prompt: prompt.into(),
         };
         let cli = providers::cli(settings.kind(provider.name)).unwrap();
+        // As the runner does, skip a launcher that would only slow the cold start.
+        let binary = settings.binary.as_deref().unwrap().canonicalize().unwrap();
+        settings.binary = cli.native(&binary).into_iter().find(|path| path.exists()).unwrap_or(binary).try_into().ok();
         let login_dir = Layout::new(Some(&site.path("state"))).unwrap().login(provider.name);
         let login_files = cli.traits().login_files.iter().copied().filter(|it| login_dir.join(it).exists()).collect();
         let keys = cli.traits().key_file.map(|file| fs::read_to_string(login_dir.join(file)).unwrap());
