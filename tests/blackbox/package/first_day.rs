@@ -18,6 +18,7 @@ fn a_bare_host_becomes_a_hardened_gateway() {
     each_user_reaches_only_its_own(&host);
     systemd_rates_the_units(&host);
     the_doctor_finds_what_is_wrong(&host);
+    a_sign_in_on_a_terminal_runs_as_the_runner(&host);
     host.sh("zgrep -q project /usr/share/man/man1/capctl-keys-create.1.gz");
     host.sh("bash -ec '. /usr/share/bash-completion/completions/capctl; complete -p capctl'");
 }
@@ -80,6 +81,16 @@ fn each_user_reaches_only_its_own(host: &Host) {
     // File modes do not stop root, but the runner does.
     assert!(may("root", runner));
     host.alert("Stranger refused");
+}
+
+fn a_sign_in_on_a_terminal_runs_as_the_runner(host: &Host) {
+    let cli = "#!/bin/sh\n[ -t 0 ] && echo \"as $(id -un) with $PATH and [$SHELLS_OWN]\"\nexit 1\n";
+    host.put(&host.site.write("codex", cli), "/usr/local/bin/codex");
+    host.sh("chmod 755 /usr/local/bin/codex");
+    // `script` gives it a terminal, whose input must stay open.
+    let login = host.try_sh("mkfifo /root/keys; SHELLS_OWN=1 script -qec 'capctl login codex' /dev/null <>/root/keys");
+    assert!(login.stdout.contains("as runner with /usr/local/bin:/usr/bin:/bin and []"), "{login:#?}");
+    assert!(!login.status.success());
 }
 
 fn systemd_rates_the_units(host: &Host) {

@@ -40,11 +40,11 @@ fn under_load(caller: &Client, act: impl FnOnce() + Send) {
 }
 
 #[test]
-fn removal_keeps_logins_and_keys_and_a_reboot_starts_the_frontend() {
+fn logins_keys_and_jobs_outlast_removal_and_a_reboot() {
     need_container!();
     let mut host = Host::new();
     let caller = host.new_caller("app");
-    let overlay = host.site.path("overlay.yaml");
+    let (job, overlay) = (finished_job(&caller), host.site.path("overlay.yaml"));
     host.sh("apt-get remove -qy capitoline");
     assert!(std::net::TcpStream::connect(URL.trim_start_matches("http://")).is_err());
     host.sh(INSTALL);
@@ -55,10 +55,36 @@ fn removal_keeps_logins_and_keys_and_a_reboot_starts_the_frontend() {
     assert_eq!(host.sh("find /etc /usr /run/capitoline* -xdev -name '*capitoline*' || true"), "");
     host.sh(&format!("{INSTALL}; capctl config check"));
     host.put(&overlay, "/etc/capitoline/overlay.yaml");
-    host.container.reboot();
-    assert_eq!(host.property("frontend", "ActiveState"), "active");
-    assert_serves(&caller);
+    host.sh("echo MAX_CONCURRENT_TOTAL=1 >/etc/capitoline/frontend.env");
+    host.sh("sed -i 's/drain_s.: [0-9]*/drain_s\": 0.1/' /etc/capitoline/overlay.yaml");
+    host.sh("systemctl restart capitoline-frontend capitoline-runner");
+    assert_eq!(caller.get(&job).ok()["state"], "done");
+    a_queued_job_resumes_at_boot(&mut host, &caller);
     both_feed_the_watchdog(&host);
+}
+
+/// Gives the job's path.
+fn consult(caller: &Client, prompt: &str) -> String {
+    let accepted = Reply::from(caller.begin("/v1/consult", &json!({"prompt": prompt, "vendors": ["anthropic"]})));
+    format!("/v1/jobs/{}", accepted.json()["job_id"].as_str().unwrap_or_else(|| panic!("{accepted:?}")))
+}
+
+fn finished_job(caller: &Client) -> String {
+    let job = consult(caller, "hi");
+    wait_until("the job", || caller.get(&job).ok()["state"] == "done");
+    job
+}
+
+fn a_queued_job_resumes_at_boot(host: &mut Host, caller: &Client) {
+    let asked = |host: &Host, text| host.site.vendor.requests().iter().any(|request| request.prompt.mentions(text));
+    consult(caller, HELD);
+    wait_until("the first job to take the only place", || asked(host, HELD));
+    let queued = consult(caller, "next-in-line");
+    host.container.power_off();
+    assert!(!asked(host, "next-in-line"));
+    host.container.power_on();
+    wait_until("the job to resume with no request", || asked(host, "next-in-line"));
+    wait_until("the job", || caller.get(&queued).ok()["state"] == "done");
 }
 
 #[test]
@@ -66,6 +92,7 @@ fn the_timers_backup_restores_onto_an_empty_host() {
     need_container!();
     let old = Host::new();
     let caller = old.new_caller("app");
+    let job = finished_job(&caller);
     assert_eq!(old.property("backup.timer", "ActiveState"), "active");
     old.sh(
         "cd /var/backups/capitoline; for day in $(seq 10 29); do touch capitoline-200001${day}T000000.000Z.tar; done",
@@ -87,6 +114,7 @@ fn the_timers_backup_restores_onto_an_empty_host() {
     new.sh(
         "systemctl stop 'capitoline-*.socket'; capctl restore /root/backup.tar; systemctl start capitoline-frontend",
     );
+    assert_eq!(caller.get(&job).ok()["state"], "done");
     assert_serves(&caller);
 }
 

@@ -58,12 +58,7 @@ impl Container {
         container
     }
 
-    pub fn reboot(&mut self) {
-        self.power_off();
-        self.power_on();
-    }
-
-    fn power_on(&mut self) {
+    pub fn power_on(&mut self) {
         fs::create_dir(&self.cgroup).unwrap();
         let mut boot = Command::new(paths::source("tests/boot"));
         boot.env_clear().env("PATH", PATH).arg(paths::tool("container/root")).arg(self.dir.path()).arg(&self.cgroup);
@@ -77,7 +72,7 @@ impl Container {
         });
     }
 
-    fn power_off(&mut self) {
+    pub fn power_off(&mut self) {
         if let Some((boot, init)) = self.running.take() {
             // From outside: a command inside could be stopped by the shutdown, and hold it up.
             run(Command::new("sh").args(["-c", &format!("kill -s RTMIN+4 {init}")]), "");
