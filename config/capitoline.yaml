@@ -9,6 +9,7 @@ server:
   access:                  # Cloudflare Access; off while both are empty
     team_domain: ""        # such as example.cloudflareaccess.com
     audience: ""           # the application's AUD tag
+  cors_origins: []         # the origins whose pages may call from a browser, such as https://chat.example.com
   heartbeat_after_s: 50    # a plain call that takes longer starts its response, so that proxies do not cut it
   keepalive_s: 10          # the longest silence in a response that has started
   drain_s: 10              # how long calls under way may go on after a request to stop

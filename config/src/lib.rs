@@ -6,6 +6,7 @@ mod council;
 mod jobs;
 mod layout;
 mod load;
+mod origin;
 mod prices;
 mod provider;
 mod scalars;
@@ -20,6 +21,7 @@ pub use council::{Chores, Council, Judge, Seat};
 pub use jobs::{Consult, Jobs};
 pub use layout::Layout;
 pub use load::{ConfigError, Source};
+pub use origin::Origin;
 pub use prices::{Prices, Rate};
 pub use provider::{Allowance, Kind, Model, Provider, Sandbox};
 pub use scalars::{HostPath, Seconds, Word};
@@ -62,6 +64,7 @@ pub struct Server {
     pub port: u16,
     pub open: bool,
     pub access: Access,
+    pub cors_origins: Vec<Origin>,
     pub heartbeat_after_s: Seconds,
     pub keepalive_s: Seconds,
     pub drain_s: Seconds,

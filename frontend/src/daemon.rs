@@ -73,7 +73,14 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     runtime.block_on(async {
         let (stop, usage, records) = (process::stop_signal()?, usage.start(), records.start());
         let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
-        let auth = Arc::new(Auth { keys, tokens, access: Access::new(&config.server.access)?, bindings, open });
+        let auth = Arc::new(Auth {
+            keys,
+            tokens,
+            access: Access::new(&config.server.access)?,
+            bindings,
+            open,
+            origins: config.server.cors_origins.clone(),
+        });
         let dispatcher = Arc::new(Dispatcher::start(config.clone(), &layout, &usage).await?);
         let jobs = Jobs::start(config.clone(), dispatcher.clone(), records.clone(), presence).await;
         jobs.recover(&auth).await;

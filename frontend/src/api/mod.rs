@@ -4,6 +4,7 @@ pub mod admin;
 mod blocks;
 mod body;
 mod chat;
+mod cors;
 mod density;
 mod door;
 mod errors;
@@ -50,8 +51,9 @@ impl FromRef<App> for Arc<Gateway> {
 }
 
 pub fn router(gateway: Arc<Gateway>) -> Router {
+    let config = gateway.config.clone();
     let app = App { bodies: body::Budget::new(&gateway.config.limits), gateway };
-    Router::new()
+    let routes = Router::new()
         .route("/health", get(health::report))
         .route("/mcp", post(mcp::serve))
         .route("/v1/models", get(models::list))
@@ -69,7 +71,8 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(app.gateway.clone(), door::enter))
         .layer(from_fn(messages::errors::reshape))
-        .with_state(app)
+        .with_state(app);
+    cors::allow(routes, &config.server.cors_origins)
 }
 
 async fn no_route(request: Request) -> ApiError {

@@ -12,6 +12,7 @@ mod tokens;
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
+use capitoline_config::Origin;
 use sha2::{Digest, Sha256};
 
 pub use access::Access;
@@ -34,6 +35,8 @@ pub struct Auth {
     pub bindings: Bindings,
     /// Serve local callers that have no key.
     pub open: bool,
+    /// Their pages are not foreign.
+    pub origins: Vec<Origin>,
 }
 
 impl Auth {
@@ -47,12 +50,12 @@ impl Auth {
             return self.keys.find(key);
         }
         if let Some(access) = &self.access
-            && let Some(identity) = access.identify(headers).await?
+            && let Some(identity) = access.identify(headers, &self.origins).await?
         {
             return Ok(Arc::new(self.bindings.caller(&identity)));
         }
         if self.open {
-            return open::admit(headers).map(|()| Arc::new(Caller::local()));
+            return open::admit(headers, &self.origins).map(|()| Arc::new(Caller::local()));
         }
         let problem = if offered.next().is_some() { "that is not a key of this gateway" } else { "no key was sent" };
         let cure = "send `Authorization: Bearer cap_…`; `capctl keys create NAME` makes a key";

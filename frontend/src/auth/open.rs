@@ -3,16 +3,17 @@
 use std::net::IpAddr;
 
 use axum::http::{HeaderMap, HeaderName, header, uri::Authority};
+use capitoline_config::Origin;
 
 use crate::error::{ApiError, Code};
 
-pub fn admit(headers: &HeaderMap) -> Result<(), ApiError> {
+pub fn admit(headers: &HeaderMap, allowed: &[Origin]) -> Result<(), ApiError> {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let problem = if let Some(name) = headers.keys().find(|name| is_forwarding(name)) {
         format!("it came through a proxy ({name})")
     } else if !is_loopback(host) {
         "its Host is not this machine".into()
-    } else if has_foreign_origin(headers) {
+    } else if has_foreign_origin(headers, allowed) {
         "it came from a page of another Origin".into()
     } else {
         return Ok(());
@@ -32,11 +33,13 @@ fn is_loopback(host: &str) -> bool {
     name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
-/// A browser made this request for a page that the gateway did not serve.
-pub fn has_foreign_origin(headers: &HeaderMap) -> bool {
+/// A browser made this request for a page that the gateway did not serve, and whose origin is not allowed.
+pub fn has_foreign_origin(headers: &HeaderMap, allowed: &[Origin]) -> bool {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
-    headers.get_all(header::ORIGIN).iter().any(|origin| {
-        let authority = origin.to_str().ok().and_then(|origin| Some(origin.split_once("://")?.1));
-        !authority.zip(host).is_some_and(|(authority, host)| authority.eq_ignore_ascii_case(host))
-    })
+    headers.get_all(header::ORIGIN).iter().filter(|&origin| !allowed.iter().any(|known| origin == known.as_str())).any(
+        |origin| {
+            let authority = origin.to_str().ok().and_then(|origin| Some(origin.split_once("://")?.1));
+            !authority.zip(host).is_some_and(|(authority, host)| authority.eq_ignore_ascii_case(host))
+        },
+    )
 }

@@ -71,7 +71,7 @@ fn accept(
     caller: Arc<Caller>,
 ) -> Result<Response, ApiError> {
     // Browsers let any page open a WebSocket to this host.
-    if gateway.auth.open && auth::has_foreign_origin(headers) {
+    if gateway.auth.open && auth::has_foreign_origin(headers, &gateway.auth.origins) {
         return Err(Code::Forbidden.because("open mode serves no WebSocket to a page of another Origin"));
     }
     let upgrade = upgrade.map_err(|_| Code::BadRequest.because("this route is a WebSocket; GET /v1/jobs is not"))?;

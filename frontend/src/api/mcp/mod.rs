@@ -29,7 +29,7 @@ pub async fn serve(
     head: Parts,
     Payload { bytes, held }: Payload,
 ) -> Result<Response, ApiError> {
-    if auth::has_foreign_origin(&head.headers) {
+    if auth::has_foreign_origin(&head.headers, &gateway.auth.origins) {
         return Err(Code::Forbidden.because("/mcp serves no page of another Origin; call it from a program"));
     }
     check_density(&bytes)?;

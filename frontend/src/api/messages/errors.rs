@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::error::ApiError;
 
+pub const THREAD: &str = "thread";
+
 /// `code` and `param` are the gateway's own, as on every other route.
 pub fn body(error: &ApiError) -> Value {
     let family = match error.code.status() {
@@ -19,7 +21,12 @@ pub fn body(error: &ApiError) -> Value {
         _ => "invalid_request_error",
     };
     let code: &str = error.code.into();
-    json!({ "type": "error", "error": { "type": family, "message": error.message, "code": code, "param": error.param } })
+    let mut body = json!({ "type": "error", "error": { "type": family, "message": error.message, "code": code, "param": error.param } });
+    if error.param.as_deref() == Some(THREAD) {
+        // The SDKs' tool runners ask for a thread unbidden, and on this code carry on without one.
+        body["error"]["details"] = json!({ "error_code": "thread_unsupported_request" });
+    }
+    body
 }
 
 /// Stands outside the door, so that a refused credential takes this shape too.

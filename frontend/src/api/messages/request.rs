@@ -7,11 +7,14 @@ use capitoline_proto::Sampling;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::content::{self, InputBlock, InputMessage};
+use super::{
+    content::{self, InputBlock, InputMessage},
+    errors,
+};
 use crate::{
     api::{
         reader::{self, Format, Reader, required},
-        wire::TextOr,
+        wire::{self, TextOr},
     },
     ask::{
         self, Ask, FieldNames, Stops,
@@ -37,6 +40,10 @@ pub struct MessagesRequest {
     tools: Option<Vec<ClientTool>>,
     tool_choice: Option<ToolUse>,
     service_tier: Option<String>,
+    /// Refused.
+    thread: Option<Box<RawValue>>,
+    /// Refused.
+    mcp_servers: Option<Vec<Box<RawValue>>>,
 }
 
 /// Decides whether thinking is shown. The effort decides how much there is.
@@ -123,6 +130,11 @@ impl MessagesRequest {
     }
 
     pub async fn into_ask(self, mut ignored: Vec<String>, limits: &Limits) -> Result<Ask, ApiError> {
+        let servers = self.mcp_servers.is_some_and(|servers| !servers.is_empty());
+        wire::refuse([
+            (errors::THREAD, self.thread.is_some(), "conversations are not kept; send all of the messages"),
+            ("mcp_servers", servers, "the gateway calls no tools; offer them in tools, and run them in the client"),
+        ])?;
         let mut names = FieldNames { effort: "output_config.effort", ..FieldNames::default() };
         let mut reader = Reader::new(names.messages, limits, &mut ignored);
         reader.ignore_unless("service_tier", self.service_tier.as_deref(), &["auto", "standard_only"]);

@@ -5,6 +5,7 @@ mod key_set;
 use std::sync::Arc;
 
 use axum::http::HeaderMap;
+use capitoline_config::Origin;
 use capitoline_host::Fault;
 use jsonwebtoken::{Algorithm, Validation, errors::ErrorKind};
 use serde::Deserialize;
@@ -42,10 +43,10 @@ impl Access {
     }
 
     /// None if the request has no token.
-    pub async fn identify(&self, headers: &HeaderMap) -> Result<Option<Identity>, ApiError> {
+    pub async fn identify(&self, headers: &HeaderMap, allowed: &[Origin]) -> Result<Option<Identity>, ApiError> {
         let Some(token) = headers.get(HEADER) else { return Ok(None) };
         // Access makes the token from a cookie, which a browser also sends for another site's page.
-        if has_foreign_origin(headers) {
+        if has_foreign_origin(headers, allowed) {
             return Err(Code::Forbidden.because("a page of another Origin may not use an Access session; send a key"));
         }
         self.verify(token.as_bytes()).await.map(Some)
