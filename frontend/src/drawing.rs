@@ -5,6 +5,7 @@ use std::{io::Cursor, sync::Arc};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use capitoline_proto::{Finish, ImageType, Output, Prompt};
 use image::{DynamicImage, ImageFormat, codecs::jpeg::JpegEncoder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
 const DEFAULT_MODELS: [(&str, &str); 2] = [("codex", "codex-image"), ("antigravity", "antigravity-image")];
 const JPEG_QUALITY: u8 = 92;
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Png,
@@ -32,7 +33,7 @@ pub struct Commission {
 }
 
 /// What is said of the image is read from its bytes.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Picture {
     #[serde(skip)]
     pub base64: String,

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The only routes that serve a caller with no credential.
-const PUBLIC: [&str; 1] = ["/health"];
+pub const PUBLIC: [&str; 1] = ["/health"];
 
 /// Marks a request that came by the admin socket, whose permissions are its credential.
 #[derive(Clone, Copy)]

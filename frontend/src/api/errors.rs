@@ -6,9 +6,27 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::{ApiError, Code};
+
+#[derive(Serialize, JsonSchema)]
+pub struct ErrorBody<'a> {
+    error: Problem<'a>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Problem<'a> {
+    /// Says what to do next.
+    message: &'a str,
+    #[serde(rename = "type")]
+    family: &'a str,
+    code: &'a str,
+    /// The request's field that is at fault.
+    param: Option<&'a str>,
+}
 
 pub fn body(error: &ApiError) -> Value {
     let family = match error.code.status() {
@@ -18,8 +36,8 @@ pub fn body(error: &ApiError) -> Value {
         500.. => "server_error",
         _ => "invalid_request_error",
     };
-    let code: &str = error.code.into();
-    json!({ "error": { "message": error.message, "type": family, "code": code, "param": error.param } })
+    let (message, code, param) = (&error.message, error.code.into(), error.param.as_deref());
+    json!(ErrorBody { error: Problem { message, family, code, param } })
 }
 
 impl IntoResponse for ApiError {

@@ -1,15 +1,17 @@
 //! The `capitoline` field, which every dialect adds to an answer.
 
 use capitoline_proto::Effort;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::ask::{Completion, council::Record};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Extension {
     provider: String,
     /// The level that ran.
+    #[schemars(with = "Option<String>")]
     effort: Option<Effort>,
     /// The request's fields that had no effect.
     ignored: Vec<String>,

@@ -5,11 +5,12 @@ use std::sync::{Arc, atomic::Ordering};
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use capitoline_proto::ProviderStatus;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{dispatch::Context, gateway::Gateway, jobs::Volume, roster, store::pauses::Pause, time};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Health {
     pub ok: bool,
     pub auth: String,
@@ -24,7 +25,7 @@ pub struct Health {
     pub models: Option<Vec<String>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Storage {
     pub durable: bool,
     pub writable: bool,
@@ -36,7 +37,7 @@ pub struct Storage {
     pub stored_jobs: Option<i64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Boot {
     /// This instance holds the writer lock, and so recovers the jobs of dead ones.
     pub writer: bool,
@@ -44,7 +45,7 @@ pub struct Boot {
     pub interrupted: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Provider {
     pub id: String,
@@ -53,6 +54,7 @@ pub struct Provider {
     pub version: Option<String>,
     pub active: usize,
     pub waiting: usize,
+    #[schemars(with = "Option<String>")]
     pub paused_until: Option<Timestamp>,
     /// Of the whole provider, and of single models.
     pub pauses: Vec<Pause>,
@@ -60,20 +62,22 @@ pub struct Provider {
     pub catalog: Discovery,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Discovery {
     pub discovered: Vec<String>,
     pub retired: Vec<String>,
+    #[schemars(with = "Option<String>")]
     pub checked_at: Option<Timestamp>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Window {
     pub name: String,
     /// From 0 to 1.
     pub used: f64,
+    #[schemars(with = "Option<String>")]
     pub resets_at: Option<Timestamp>,
 }
 

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use axum::{Extension, extract::State, response::Response};
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{body::Payload, respond, wire};
 use crate::{
     dispatch::Context,
-    drawing::{Commission, Format},
+    drawing::{Commission, Format, Picture},
     error::ApiError,
     gateway::Gateway,
 };
 
-#[derive(Deserialize)]
-struct ImageRequest {
+#[derive(Deserialize, JsonSchema)]
+pub struct ImageRequest {
     prompt: String,
     model: Option<String>,
     n: Option<u32>,
@@ -50,6 +50,25 @@ impl ImageRequest {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Images {
+    created: i64,
+    data: [Encoded; 1],
+    capitoline: Drawn,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Encoded {
+    b64_json: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Drawn {
+    #[serde(flatten)]
+    picture: Picture,
+    ignored: Vec<String>,
+}
+
 pub async fn generate(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
@@ -64,10 +83,9 @@ pub async fn generate(
     let (config, name_ignored) = (gateway.config.clone(), respond::ignoring(&ignored));
     let work = async move {
         let _held = held;
-        let picture = commission.run(&gateway.dispatcher, &context).await?;
-        let mut body = json!({ "created": capitoline_host::now(), "data": [{}], "capitoline": picture });
-        (body["data"][0]["b64_json"], body["capitoline"]["ignored"]) = (picture.base64.into(), ignored.into());
-        Ok(body)
+        let mut picture = commission.run(&gateway.dispatcher, &context).await?;
+        let data = [Encoded { b64_json: std::mem::take(&mut picture.base64) }];
+        Ok(Images { created: capitoline_host::now(), data, capitoline: Drawn { picture, ignored } })
     };
     Ok(name_ignored(respond::json(&config.server, work).await))
 }

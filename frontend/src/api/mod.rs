@@ -15,6 +15,7 @@ pub mod jobs;
 mod mcp;
 mod messages;
 mod models;
+mod openapi;
 mod params;
 mod reader;
 mod respond;
@@ -55,6 +56,7 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
     let app = App { bodies: body::Budget::new(&gateway.config.limits), gateway };
     let routes = Router::new()
         .route("/health", get(health::report))
+        .route("/openapi.json", get(openapi::describe))
         .route("/mcp", post(mcp::serve))
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::one))

@@ -6,7 +6,9 @@ use axum::{
     Extension, Json,
     extract::{Path, State, rejection::PathRejection},
 };
-use serde_json::{Value, json};
+use capitoline_proto::{Capabilities, Effort};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::{
     dispatch::Context,
@@ -15,28 +17,47 @@ use crate::{
     roster::{self, Entry},
 };
 
-pub async fn list(State(gateway): State<Arc<Gateway>>, Extension(context): Extension<Context>) -> Json<Value> {
+#[derive(Serialize, JsonSchema)]
+pub struct ModelList {
+    object: &'static str,
+    data: Vec<Model>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Model {
+    id: String,
+    object: &'static str,
+    /// Always 0: OpenAI's clients require it, and no CLI says when a model was made.
+    created: i64,
+    owned_by: String,
+    capitoline: Abilities,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Abilities {
+    kind: roster::Kind,
+    #[schemars(with = "Vec<String>")]
+    efforts: Vec<Effort>,
+    #[schemars(with = "serde_json::Value")]
+    capabilities: Capabilities,
+}
+
+pub async fn list(State(gateway): State<Arc<Gateway>>, Extension(context): Extension<Context>) -> Json<ModelList> {
     let catalog = gateway.dispatcher.listed().await;
     let usable = roster::of(&gateway, &catalog, &context.caller).into_iter().flat_map(describe);
-    Json(json!({ "object": "list", "data": usable.collect::<Vec<_>>() }))
+    Json(ModelList { object: "list", data: usable.collect() })
 }
 
 pub async fn one(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     name: Result<Path<String>, PathRejection>,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Json<Model>, ApiError> {
     describe(roster::find(&gateway, &context.caller, &name?).await?).map(Json)
 }
 
-fn describe(entry: Entry) -> Result<Value, ApiError> {
+fn describe(entry: Entry) -> Result<Model, ApiError> {
     entry.obstacle.map_or(Ok(()), Err)?;
-    Ok(json!({
-        "id": entry.name,
-        "object": "model",
-        // Required by OpenAI's clients; no CLI says when a model was made.
-        "created": 0,
-        "owned_by": entry.provider,
-        "capitoline": { "kind": entry.kind, "efforts": entry.efforts, "capabilities": entry.capabilities },
-    }))
+    let capitoline = Abilities { kind: entry.kind, efforts: entry.efforts, capabilities: entry.capabilities };
+    Ok(Model { id: entry.name, object: "model", created: 0, owned_by: entry.provider, capitoline })
 }

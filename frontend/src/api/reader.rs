@@ -2,6 +2,7 @@
 
 use capitoline_config::Limits;
 use capitoline_proto::{Part, Prompt, ToolCall};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -100,10 +101,11 @@ pub fn format(
 }
 
 /// An output format, as Responses and Messages write it.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct Format {
     #[serde(rename = "type")]
     kind: Option<String>,
+    #[schemars(with = "Option<serde_json::Value>")]
     schema: Option<Box<RawValue>>,
 }
 

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, fmt, marker::PhantomData};
 
+use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{self, DeserializeOwned, SeqAccess, Visitor, value::SeqAccessDeserializer},
@@ -74,7 +75,7 @@ fn explain<T: DeserializeOwned>(body: &[u8], error: &serde_json::Error) -> ApiEr
 }
 
 /// A field that is either a string or a list.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum TextOr<T> {
     Text(String),

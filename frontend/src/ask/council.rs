@@ -1,6 +1,7 @@
 //! What a client is told of a council: its progress, and the record of how its answer came about.
 
 use capitoline_proto::{Effort, Tokens};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
@@ -31,7 +32,7 @@ impl Progress {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     pub deliberation_id: String,
@@ -64,7 +65,7 @@ pub(super) fn remark(note: &mut Option<String>, sentence: &str) {
     *note = Some(note.take().map_or_else(|| sentence.into(), |note| format!("{note} {sentence}")));
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Shape {
     Ranked,
@@ -73,22 +74,24 @@ pub enum Shape {
     Single,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Member {
     pub family: String,
     pub model: String,
+    #[schemars(with = "Option<String>")]
     pub effort: Option<Effort>,
     pub label: String,
     pub answer: String,
     pub ms: u64,
     /// Of its answer alone.
+    #[schemars(with = "std::collections::BTreeMap<String, u64>")]
     pub tokens: Tokens,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fell_back_from: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Lost {
     pub family: String,
     /// The model that `reason` is about, unless none of the chain is served.
@@ -97,13 +100,13 @@ pub struct Lost {
     pub reason: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Ballot {
     pub by: String,
     pub ranking: Vec<Placing>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Placing {
     pub label: String,
     /// As the member wrote it.
@@ -112,13 +115,13 @@ pub struct Placing {
     pub reason: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Abstention {
     pub by: String,
     pub reason: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Standing {
     pub label: String,
@@ -127,14 +130,14 @@ pub struct Standing {
 }
 
 /// An error that a ballot named in an answer.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Dissent {
     pub label: String,
     pub by: String,
     pub error: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Judge {
     /// None when the answer is a member's own.

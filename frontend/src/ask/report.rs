@@ -1,12 +1,13 @@
 //! A consultation's result, as clients read it.
 
 use capitoline_proto::Tokens;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::council::Record;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// The key to read first.
     pub primary: Primary,
@@ -36,7 +37,7 @@ impl Report {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Primary {
     #[default]
@@ -47,7 +48,7 @@ pub enum Primary {
 }
 
 /// What one vendor said in one round. It has either `text` or `error`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Reply {
     pub vendor: String,
     /// In a second round: `synthesis` or `debate`.
@@ -78,7 +79,7 @@ pub struct Reply {
     pub usage: Option<Value>,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {
     pub input: u64,
     pub output: u64,
@@ -104,7 +105,7 @@ impl From<Counts> for Tokens {
 }
 
 /// A section that the model left out is null.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Sections {
     pub self_correction: Option<String>,
     pub cross_examination: Option<String>,
@@ -114,7 +115,7 @@ pub struct Sections {
 }
 
 /// What `verify` found. The three lists hold ids.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Findings {
     pub summary: Tally,
     pub disputed: Vec<String>,
@@ -123,7 +124,7 @@ pub struct Findings {
     pub verdicts: Vec<Finding>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub total: usize,
     pub upheld: usize,
@@ -131,7 +132,7 @@ pub struct Tally {
     pub disputed: usize,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub id: String,
     pub claim: String,
@@ -144,7 +145,7 @@ pub struct Finding {
 }
 
 /// No single vendor's is `Disputed`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
@@ -153,7 +154,7 @@ pub enum Verdict {
     Upheld,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Vote {
     pub vendor: String,
     pub verdict: Verdict,

@@ -2,6 +2,7 @@
 
 use capitoline_host::now_ms;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -13,7 +14,9 @@ use crate::{
     ids, time,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum State {
@@ -33,7 +36,7 @@ impl State {
 }
 
 /// A job without its texts.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     pub id: String,
     pub project: String,
@@ -41,8 +44,11 @@ pub struct Summary {
     pub caller: String,
     pub state: State,
     pub mode: Mode,
+    #[schemars(with = "String")]
     pub created_at: Timestamp,
+    #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
     pub finished_at: Option<Timestamp>,
     pub duration_ms: Option<i64>,
     pub error: Option<String>,
@@ -60,7 +66,7 @@ pub struct Summary {
     pub tokens: Counts,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Cost {
     /// Of the calls that have a price; none if no call has.
     pub usd: Option<f64>,
@@ -69,7 +75,7 @@ pub struct Cost {
     pub rate_card: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Job<R = Report> {
     #[serde(flatten)]
     pub summary: Summary,

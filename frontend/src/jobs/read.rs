@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use futures_util::{Stream, stream};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -25,7 +26,7 @@ use crate::{
 const PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Filter {
     pub state: Option<State>,
@@ -38,7 +39,7 @@ pub struct Filter {
     pub cursor: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Page {
     /// Newest first.
     pub jobs: Vec<Summary>,

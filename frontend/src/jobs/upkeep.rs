@@ -7,6 +7,7 @@ use std::{
 
 use capitoline_host::now_ms;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
@@ -24,11 +25,12 @@ const TICK: Duration = Duration::from_secs(1);
 const SWEEP_EVERY_MS: i64 = 60_000;
 
 /// A disk that can be written may still be a new one, with the earlier jobs gone.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Volume {
     /// This start has read the mark of an earlier one.
     pub persisted: bool,
     pub boots: u32,
+    #[schemars(with = "Option<String>")]
     pub first_seen: Option<Timestamp>,
 }
 

@@ -4,17 +4,19 @@ use std::fmt;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Pause {
     pub provider: String,
     /// The id that the provider is given, marked if it is used for images. With none, the whole provider.
     pub model: Option<String>,
     /// With none, until an admin lifts it.
+    #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
     /// Pauses in a row whose reset time was not known.
     #[serde(skip)]

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, Row, params};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::{self, DAY_MS};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub callers: Vec<ByCaller>,
     pub models: Vec<ByModel>,
@@ -17,7 +18,7 @@ pub struct Report {
     pub usage: BTreeMap<String, Totals>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ByCaller {
     pub caller: String,
@@ -27,17 +28,19 @@ pub struct ByCaller {
 }
 
 /// Two for one name show that an alias has moved.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ByModel {
     pub model: String,
     pub cli_model_id: Option<String>,
     pub calls: i64,
+    #[schemars(with = "String")]
     pub first_at: Timestamp,
+    #[schemars(with = "String")]
     pub last_at: Timestamp,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Totals {
     pub consultations: i64,
     pub calls: i64,

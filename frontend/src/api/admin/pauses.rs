@@ -7,6 +7,7 @@ use axum::{
     extract::{Path, State, rejection::PathRejection},
     http::StatusCode,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::log;
@@ -18,7 +19,7 @@ use crate::{
     store::pauses::Pause,
 };
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewPause {
     /// A provider's name, or a model's.
@@ -27,7 +28,8 @@ pub struct NewPause {
     pub seconds: Option<u32>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Listing {
     pub pauses: Vec<Pause>,
 }

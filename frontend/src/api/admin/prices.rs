@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use axum::{Extension, Json, extract::State};
 use capitoline_config::Rate;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{dispatch::Context, gateway::Gateway};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Listing {
     pub models: Vec<Priced>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Priced {
     pub model: String,
     pub provider: String,
+    #[schemars(with = "Option<std::collections::BTreeMap<String, f64>>")]
     pub rate: Option<Rate>,
     /// It can answer now.
     pub available: bool,

@@ -2,6 +2,7 @@
 
 use capitoline_config::Limits;
 use capitoline_proto::{Part, Prompt, Role};
+use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
@@ -12,7 +13,8 @@ use crate::{
     error::{ApiError, excerpt},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "ChatMessage")]
 pub struct Message {
     role: Speaker,
     content: Option<TextOr<Content>>,
@@ -20,10 +22,11 @@ pub struct Message {
     refusal: Option<String>,
     tool_calls: Option<Vec<PastCall>>,
     tool_call_id: Option<String>,
+    #[schemars(with = "Option<serde_json::Value>")]
     function_call: Option<IgnoredAny>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Speaker {
     System,
@@ -33,7 +36,7 @@ enum Speaker {
     Tool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Content {
     #[serde(rename = "type")]
     kind: String,
@@ -48,20 +51,20 @@ impl From<String> for Content {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected an object with a url")]
 enum ImageUrl {
     Bare(String),
     Full { url: String, detail: Option<String> },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct PastCall {
     id: String,
     function: Function,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Function {
     name: String,
     arguments: Option<String>,

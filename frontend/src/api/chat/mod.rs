@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use axum::{Extension, extract::State, response::Response};
 
-pub use response::usage;
+pub use request::ChatRequest;
+pub use response::{Whole, usage};
 
 use super::{body::Payload, respond, wire};
 use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
@@ -20,7 +21,7 @@ pub async fn complete(
     Extension(context): Extension<Context>,
     Payload { bytes, held }: Payload,
 ) -> Result<Response, ApiError> {
-    let (request, unknown) = wire::parse_leniently::<request::ChatRequest>(&bytes)?;
+    let (request, unknown) = wire::parse_leniently::<ChatRequest>(&bytes)?;
     drop(bytes);
     let head = response::Head::new(&request.model);
     let (streamed, usage_apart) = (request.is_streamed(), request.wants_usage_chunk());

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use capitoline_config::Limits;
 use capitoline_proto::Sampling;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
@@ -20,7 +21,7 @@ use crate::{
     error::ApiError,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ChatRequest {
     pub model: String,
     messages: Vec<Message>,
@@ -42,28 +43,32 @@ pub struct ChatRequest {
     modalities: Option<Vec<String>>,
     service_tier: Option<String>,
     tools: Option<Vec<Tool>>,
+    #[schemars(with = "Option<Value>")]
     functions: Option<Box<RawValue>>,
     tool_choice: Option<Value>,
+    #[schemars(with = "Option<Value>")]
     function_call: Option<Box<RawValue>>,
+    #[schemars(with = "Option<Value>")]
     audio: Option<Box<RawValue>>,
     parallel_tool_calls: Option<bool>,
     response_format: Option<ResponseFormat>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct StreamOptions {
     include_usage: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct ResponseFormat {
     #[serde(rename = "type")]
     kind: Option<String>,
     json_schema: Option<NamedSchema>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct NamedSchema {
+    #[schemars(with = "Option<Value>")]
     schema: Option<Box<RawValue>>,
 }
 

@@ -1,13 +1,14 @@
 //! A chat response, and the parts that its streamed form shares.
 
 use capitoline_proto::{Finish, Tokens, ToolCall};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{api::extension::Extension, ask::Completion, ids};
 
 /// What a response and each of its chunks begin with.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Head {
     id: String,
     created: i64,
@@ -21,7 +22,8 @@ impl Head {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ChatCompletion")]
 pub struct Whole {
     #[serde(flatten)]
     head: Head,

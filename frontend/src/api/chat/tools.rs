@@ -1,5 +1,6 @@
 //! A chat request's tools and tool choice.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
@@ -9,7 +10,7 @@ use crate::{
 };
 
 /// OpenAI nests a function's fields under `function`. Some clients send them bare, as the other dialects do.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Tool {
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -17,6 +18,7 @@ pub struct Tool {
     name: Option<String>,
     description: Option<String>,
     #[serde(alias = "input_schema")]
+    #[schemars(with = "Option<Value>")]
     parameters: Option<Box<RawValue>>,
     strict: Option<bool>,
 }

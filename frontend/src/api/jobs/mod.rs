@@ -12,6 +12,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -40,7 +41,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/v1/export", get(export))
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Accepted {
     pub job_id: String,
     pub state: jobs::State,
@@ -126,9 +127,9 @@ async fn list(
     gateway.jobs.list(&context.caller, filter).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Since {
+pub struct Since {
     since: Option<String>,
 }
 

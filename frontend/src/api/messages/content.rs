@@ -1,6 +1,7 @@
 //! The system prompt and the messages of a Messages request.
 
 use capitoline_proto::{Part, Role};
+use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 
@@ -12,13 +13,13 @@ use crate::{
     error::{ApiError, excerpt},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct InputMessage {
     role: Speaker,
     content: TextOr<InputBlock>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Speaker {
     System,
@@ -27,7 +28,7 @@ enum Speaker {
 }
 
 /// A block of any type. Each type has only some of the fields.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct InputBlock {
     #[serde(rename = "type")]
     kind: String,
@@ -35,10 +36,12 @@ pub struct InputBlock {
     source: Option<Source>,
     id: Option<String>,
     name: Option<String>,
+    #[schemars(with = "Option<serde_json::Value>")]
     input: Option<Box<RawValue>>,
     tool_use_id: Option<String>,
     content: Option<TextOr<InputBlock>>,
     is_error: Option<bool>,
+    #[schemars(with = "Option<serde_json::Value>")]
     cache_control: Option<IgnoredAny>,
 }
 
@@ -48,7 +51,7 @@ impl From<String> for InputBlock {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Source {
     data: Option<String>,
     url: Option<String>,

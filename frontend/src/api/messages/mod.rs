@@ -10,6 +10,9 @@ use std::sync::Arc;
 
 use axum::{Extension, extract::State, response::Response};
 
+pub use request::MessagesRequest;
+pub use response::Message;
+
 use super::{body::Payload, respond, wire};
 use crate::{
     dispatch::Context,
@@ -22,7 +25,7 @@ pub async fn create(
     Extension(context): Extension<Context>,
     Payload { bytes, held }: Payload,
 ) -> Result<Response, ApiError> {
-    let (request, unknown) = wire::parse_leniently::<request::MessagesRequest>(&bytes)?;
+    let (request, unknown) = wire::parse_leniently::<MessagesRequest>(&bytes)?;
     drop(bytes);
     let (streamed, render) = (request.is_streamed(), stream::Writer::new(&request.model, request.shows_thinking()));
     let plan = gateway.plan(context, request.into_ask(unknown, &gateway.config.limits).await?).await?;

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use capitoline_config::Limits;
 use capitoline_proto::Sampling;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -23,7 +24,7 @@ use crate::{
     error::ApiError,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct MessagesRequest {
     pub model: String,
     messages: Vec<InputMessage>,
@@ -41,13 +42,15 @@ pub struct MessagesRequest {
     tool_choice: Option<ToolUse>,
     service_tier: Option<String>,
     /// Refused.
+    #[schemars(with = "Option<serde_json::Value>")]
     thread: Option<Box<RawValue>>,
     /// Refused.
+    #[schemars(with = "Option<Vec<serde_json::Value>>")]
     mcp_servers: Option<Vec<Box<RawValue>>>,
 }
 
 /// Decides whether thinking is shown. The effort decides how much there is.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Thinking {
     #[serde(rename = "type")]
     kind: String,
@@ -55,21 +58,24 @@ struct Thinking {
     display: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct OutputConfig {
     effort: Option<String>,
     format: Option<Format>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct ClientTool {
     #[serde(rename = "type")]
     kind: Option<String>,
     name: Option<String>,
     description: Option<String>,
+    #[schemars(with = "Option<serde_json::Value>")]
     input_schema: Option<Box<RawValue>>,
     strict: Option<bool>,
+    #[schemars(with = "Option<serde_json::Value>")]
     cache_control: Option<Box<RawValue>>,
+    #[schemars(with = "Option<Vec<serde_json::Value>>")]
     input_examples: Option<Vec<Box<RawValue>>>,
 }
 
@@ -89,7 +95,7 @@ impl ClientTool {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct ToolUse {
     #[serde(rename = "type")]
     kind: Use,
@@ -97,7 +103,7 @@ struct ToolUse {
     disable_parallel_tool_use: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Use {
     #[default]

@@ -1,6 +1,7 @@
 //! A Messages response, and the parts that its streamed form shares.
 
 use capitoline_proto::{Finish, Tokens};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -10,7 +11,7 @@ use crate::{
     ids,
 };
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Message {
     id: String,
     #[serde(rename = "type")]
@@ -42,7 +43,7 @@ impl Message {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum OutputBlock {
     /// The signature is empty: no vendor is sent this text again.
@@ -73,7 +74,7 @@ impl OutputBlock {
     }
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Ending {
     stop_reason: Option<&'static str>,
     stop_sequence: Option<String>,
@@ -92,7 +93,7 @@ impl Ending {
     }
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Usage {
     /// Leaves out what was read from a cache.
     input_tokens: u64,

@@ -1,6 +1,7 @@
 //! The items of a Responses request's input. A stored turn keeps them in this form too.
 
 use capitoline_proto::{Part, Role};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// An item of any type. Each type has only some of the fields.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct InputItem {
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -44,7 +45,7 @@ impl InputItem {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Speaker {
     System,
@@ -53,7 +54,7 @@ enum Speaker {
     Assistant,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 struct InputPart {
     #[serde(rename = "type")]
     kind: String,

@@ -16,9 +16,12 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use keeping::expire;
+pub use request::ResponsesRequest;
+pub use response::ResponseObject;
 
 use super::{body::Payload, respond, wire};
 use crate::{
@@ -33,7 +36,7 @@ pub async fn create(
     Extension(context): Extension<Context>,
     Payload { bytes, mut held }: Payload,
 ) -> Result<Response, ApiError> {
-    let (mut request, unknown) = wire::parse_leniently::<request::ResponsesRequest>(&bytes)?;
+    let (mut request, unknown) = wire::parse_leniently::<ResponsesRequest>(&bytes)?;
     drop(bytes);
     request.refuse_unsupported()?;
     let (streamed, settings, input) = (request.is_streamed(), request.settings(), request.take_input());
@@ -42,7 +45,7 @@ pub async fn create(
     let history = history::History::new(&gateway, &context.caller, &mut held);
     let items = history.before(settings.previous_response_id.clone(), input).await?;
     let plan = gateway.plan(context, request.into_ask(items, unknown, &gateway.config.limits).await?).await?;
-    let render = stream::Writer::new(response::ResponseObject::new(settings), keeper);
+    let render = stream::Writer::new(ResponseObject::new(settings), keeper);
     Ok(respond::answer(&gateway.config.server, plan, held, streamed, render).await)
 }
 
@@ -60,7 +63,7 @@ pub async fn one(
     Ok(([(header::CONTENT_TYPE, "application/json")], turn.response).into_response())
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct DeletedResponse {
     id: String,
     object: &'static str,

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, num::NonZeroU32};
 
 use capitoline_config::Limits;
 use capitoline_proto::Sampling;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -21,7 +22,7 @@ use crate::{
     error::ApiError,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ResponsesRequest {
     model: String,
     input: Option<TextOr<InputItem>>,
@@ -47,25 +48,27 @@ pub struct ResponsesRequest {
     /// Refused.
     top_logprobs: Option<u32>,
     /// Refused.
+    #[schemars(with = "Option<serde_json::Value>")]
     conversation: Option<Box<RawValue>>,
     /// Refused.
+    #[schemars(with = "Option<serde_json::Value>")]
     prompt: Option<Box<RawValue>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct Reasoning {
     effort: Option<String>,
     summary: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct TextSettings {
     format: Option<Format>,
     verbosity: Option<String>,
 }
 
 /// What a response repeats of its request.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Settings {
     model: String,
     instructions: Option<String>,

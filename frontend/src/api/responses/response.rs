@@ -1,6 +1,7 @@
 //! A Responses response, and its items.
 
 use capitoline_proto::{Finish, Tokens};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -14,7 +15,7 @@ use crate::{
 
 const PREFIX: &str = "resp_";
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ResponseObject {
     pub id: String,
     object: &'static str,
@@ -30,7 +31,7 @@ pub struct ResponseObject {
     capitoline: Option<Extension>,
 }
 
-#[derive(Clone, Copy, Serialize, strum::Display)]
+#[derive(Clone, Copy, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Status {
@@ -40,13 +41,13 @@ pub enum Status {
     Failed,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Failure {
     code: &'static str,
     message: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Shortfall {
     reason: &'static str,
 }
@@ -119,7 +120,7 @@ pub fn home_of(item_id: &str) -> Option<(String, usize)> {
     Some((format!("{PREFIX}{response}"), index.parse().ok()?))
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct OutputItem {
     id: String,
     status: Status,
@@ -127,7 +128,7 @@ pub struct OutputItem {
     body: ItemBody,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ItemBody {
     Reasoning { summary: Vec<OutputPart> },
@@ -135,7 +136,7 @@ enum ItemBody {
     FunctionCall { call_id: String, name: String, arguments: String },
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum OutputPart {
     SummaryText { text: String },
@@ -155,7 +156,7 @@ impl OutputPart {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Usage {
     input_tokens: u64,
     input_tokens_details: InputDetails,
@@ -164,14 +165,14 @@ struct Usage {
     total_tokens: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct InputDetails {
     cached_tokens: u64,
     /// Always 0: they are counted as plain input.
     cache_write_tokens: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct OutputDetails {
     reasoning_tokens: u64,
 }

@@ -1,5 +1,6 @@
 //! The tools of a Responses request. A response repeats them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -9,12 +10,13 @@ use crate::{
     error::ApiError,
 };
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionTool {
     #[serde(rename = "type")]
     kind: String,
     name: Option<String>,
     description: Option<String>,
+    #[schemars(with = "Option<serde_json::Value>")]
     parameters: Option<Box<RawValue>>,
     strict: Option<bool>,
 }
@@ -29,7 +31,7 @@ impl FunctionTool {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected auto, none, required, or an object with a type")]
 pub enum FunctionChoice {
     Mode(String),

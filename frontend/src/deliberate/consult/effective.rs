@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use capitoline_proto::Effort;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Order};
@@ -11,11 +12,12 @@ use crate::{deliberate::seating::Misses, dispatch::Route};
 /// With no `maxTokens` none is sent, since a vendor refuses one above its model's own limit.
 const DEFAULT_MAX_TOKENS: u32 = 120_000;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Effective {
     pub mode: Mode,
     pub vendors: Vec<String>,
     pub models: BTreeMap<String, Option<String>>,
+    #[schemars(with = "String")]
     pub effort: Effort,
     #[serde(rename = "maxTokens")]
     pub max_tokens: u32,
@@ -35,9 +37,10 @@ pub struct Effective {
     pub schema_name: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct PerVendor {
     pub model: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub effort: Option<Effort>,
     pub ignored: Vec<String>,
     /// Why it cannot answer now.

@@ -2,6 +2,7 @@
 
 use capitoline_config::Prices;
 use capitoline_proto::{Effort, Part, Tokens};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dispatch::Route;
@@ -10,7 +11,7 @@ const BYTES_PER_TOKEN: u64 = 4;
 /// The visible tokens of a short answer, and of a long one.
 const ANSWER: [u64; 2] = [300, 4000];
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Estimate {
     /// Both are null if any of the models has no price.
     pub usd_low: Option<f64>,

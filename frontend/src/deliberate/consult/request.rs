@@ -80,7 +80,7 @@ pub enum WrittenClaim {
     },
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub id: String,
     pub claim: String,
