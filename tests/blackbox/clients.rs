@@ -58,3 +58,8 @@ fn openai_for_node_works() {
 fn the_vercel_ai_sdk_works_through_chat() {
     node("vercel-chat");
 }
+
+#[test]
+fn the_vercel_ai_sdk_works_through_its_default_responses() {
+    node("vercel");
+}

@@ -11,7 +11,7 @@ on_every_provider!(the_sdk_gets_plain_and_streamed_answers, the_sdk_raises_on_ea
 
 fn sdk(gateway: &Gateway, scenario: &str, model: &str) -> Command {
     let mut python = gateway.command(paths::tool("python/bin/python"));
-    python.args([concat!(env!("CARGO_MANIFEST_DIR"), "/clients/openai_sdk.py"), scenario, model]);
+    python.args(["-B", concat!(env!("CARGO_MANIFEST_DIR"), "/clients/openai_sdk.py"), scenario, model]);
     python.env("OPENAI_BASE_URL", format!("{}/v1", gateway.owner.url));
     python.env("OPENAI_API_KEY", gateway.owner.key.as_ref().unwrap());
     python

@@ -89,8 +89,8 @@ def check(client: OpenAI | LangChain | LiteLLM) -> None:
     assert (text := client.stream(THOUGHTFUL)) == "Veni, vidi, vici.", text
     assert (text := client.tool_loop(TWO_CALLS)) == "Both are sunny.", text
     assert (trip := client.structure(STRUCTURED)) == TRIP, trip
-    assert "too long" in str(early := raised(lambda: client.stream(EARLY))), repr(early)
-    assert "broke off" in str(late := raised(lambda: client.stream(LATE))), repr(late)
+    assert "too long" in str(early := raised(lambda: client.stream(EARLY), openai.BadRequestError)), repr(early)
+    assert "broke off" in str(late := raised(lambda: client.stream(LATE), openai.APIError)), repr(late)
 
 
 if __name__ == "__main__":

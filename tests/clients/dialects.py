@@ -5,28 +5,10 @@ Usage: dialects.py responses|messages MODEL URL KEY
 
 import json
 import sys
-from collections.abc import Callable
 
 import anthropic
 import openai
-from pydantic import BaseModel
-
-THOUGHTFUL = "[[think:Let me see.]][[say:Veni, vidi, vici.]]"
-TWO_CALLS = '[[call:weather {"city":"Roma"}]][[call:weather {"city":"Ostia"}]][[say:Both are sunny.]]'
-STRUCTURED = '[[say:{"city":"Roma"}]]'
-EARLY, LATE = "[[fail:context]]", "[[say:half an answer]][[fail:cut]]"
-
-
-class Place(BaseModel):
-    city: str
-
-
-def raised(call: Callable[[], object]) -> Exception:
-    try:
-        result = call()
-    except (openai.APIError, anthropic.APIError) as error:
-        return error
-    raise AssertionError(f"the SDK took a failure for an answer: {result!r}")
+from scenarios import EARLY, LATE, STRUCTURED, THOUGHTFUL, TRIP, TWO_CALLS, Place, Trip, raised
 
 
 class Responses:
@@ -44,7 +26,7 @@ class Responses:
             assert (response.status, response.output_text) == ("completed", "Veni, vidi, vici."), response
             assert response.usage is not None and response.usage.output_tokens >= 3, response
         self.api.delete(streamed.id)
-        assert isinstance(raised(lambda: self.api.retrieve(streamed.id)), openai.NotFoundError)
+        raised(lambda: self.api.retrieve(streamed.id), openai.NotFoundError)
 
     def tool_loop(self) -> None:
         tools = [openai.pydantic_function_tool(Place, name="weather")]
@@ -57,14 +39,16 @@ class Responses:
         assert second.output_text == "Both are sunny.", second
 
     def structure(self) -> None:
-        parsed = self.api.parse(model=self.model, input=STRUCTURED, text_format=Place).output_parsed
-        assert parsed == Place(city="Roma"), parsed
+        parsed = self.api.parse(model=self.model, input=STRUCTURED, text_format=Trip).output_parsed
+        assert parsed == TRIP, parsed
 
     def failures(self) -> None:
-        early = raised(lambda: list(self.api.create(model=self.model, input=EARLY, stream=True)))
-        assert isinstance(early, openai.BadRequestError) and early.code == "context_length_exceeded", early
-        late = raised(lambda: list(self.api.create(model=self.model, input=LATE, stream=True)))
-        assert isinstance(late, openai.APIError) and late.code == "bad_output", late
+        early = raised(
+            lambda: list(self.api.create(model=self.model, input=EARLY, stream=True)), openai.BadRequestError
+        )
+        assert early.code == "context_length_exceeded", early
+        late = raised(lambda: list(self.api.create(model=self.model, input=LATE, stream=True)), openai.APIError)
+        assert late.code == "bad_output", late
 
 
 class Messages:
@@ -97,14 +81,18 @@ class Messages:
         assert (asked, last.content[0].text) == (["Roma", "Ostia"], "Both are sunny."), (asked, last)
 
     def structure(self) -> None:
-        parsed = self.client.messages.parse(**self.asking(STRUCTURED), output_format=Place).parsed_output
-        assert parsed == Place(city="Roma"), parsed
+        parsed = self.client.messages.parse(**self.asking(STRUCTURED), output_format=Trip).parsed_output
+        assert parsed == TRIP, parsed
 
     def failures(self) -> None:
-        early = raised(lambda: list(self.client.messages.create(**self.asking(EARLY), stream=True)))
-        assert isinstance(early, anthropic.BadRequestError) and early.request_id, early
-        late = raised(lambda: list(self.client.messages.create(**self.asking(LATE), stream=True)))
-        assert isinstance(late, anthropic.APIStatusError) and "bad_output" in json.dumps(late.body), late
+        early = raised(
+            lambda: list(self.client.messages.create(**self.asking(EARLY), stream=True)), anthropic.BadRequestError
+        )
+        assert early.request_id, early
+        late = raised(
+            lambda: list(self.client.messages.create(**self.asking(LATE), stream=True)), anthropic.APIStatusError
+        )
+        assert "bad_output" in json.dumps(late.body), late
 
 
 if __name__ == "__main__":

@@ -4,24 +4,11 @@ Usage: openai_sdk.py SCENARIO MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY set
 """
 
 import sys
-from collections.abc import Callable
 
 import openai
-from openai.types.chat import ChatCompletionMessageParam
+from scenarios import EARLY, LATE, raised, user
 
 client = openai.OpenAI(_strict_response_validation=True)
-
-
-def user(prompt: str) -> list[ChatCompletionMessageParam]:
-    return [{"role": "user", "content": prompt}]
-
-
-def raised(call: Callable[[], object]) -> Exception:
-    try:
-        result = call()
-    except (openai.APIError, ValueError) as error:
-        return error
-    raise AssertionError(f"the SDK took a failure for an answer: {result!r}")
 
 
 def answers(model: str) -> None:
@@ -46,14 +33,16 @@ def failures(model: str) -> None:
     def stream(prompt: str) -> object:
         return list(client.chat.completions.create(model=model, messages=user(prompt), stream=True))
 
-    early = raised(lambda: stream("[[fail:context]]"))
-    assert isinstance(early, openai.BadRequestError) and early.code == "context_length_exceeded", early
-    late = raised(lambda: stream("[[say:half an answer]][[fail:cut]]"))
-    assert isinstance(late, openai.APIError) and late.code == "bad_output", late
+    early = raised(lambda: stream(EARLY), openai.BadRequestError)
+    assert early.code == "context_length_exceeded", early
+    late = raised(lambda: stream(LATE), openai.APIError)
+    assert late.code == "bad_output", late
 
 
 def plain_failure(model: str) -> None:
-    error = raised(lambda: client.chat.completions.create(model=model, messages=user("hi")))
+    error = raised(
+        lambda: client.chat.completions.create(model=model, messages=user("hi")), openai.APIError, ValueError
+    )
     print(type(error).__name__)
 
 

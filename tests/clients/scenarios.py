@@ -33,9 +33,9 @@ def user(prompt: str) -> list[dict[str, object]]:
     return [{"role": "user", "content": prompt}]
 
 
-def raised(call: Callable[[], object]) -> Exception:
+def raised(call: Callable[[], object], *kinds: type[Exception]) -> Exception:
     try:
         result = call()
-    except Exception as error:
+    except kinds as error:
         return error
     raise AssertionError(f"the client took a failure for an answer: {result!r}")
