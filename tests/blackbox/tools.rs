@@ -106,6 +106,7 @@ fn unusual_tools_reach_the_model_whole(provider: &Provider) {
         function("untyped", json!({"required": null})),
         function("bounded", field(json!({"type": "string", "pattern": "^only-this$", "default": "by-default"}))),
         function("large", field(json!({"type": "object", "properties": many}))),
+        function("unit", field(json!({"type": "string", "enum": ["m²", "米"]}))),
         function("mcp__files__read", city()),
         function("ToolSearch", branch("searched_for")),
         function("StructuredOutput", city()),
@@ -121,6 +122,7 @@ fn unusual_tools_reach_the_model_whole(provider: &Provider) {
     {
         assert!(body.contains(part), "{part} was lost from {body}");
     }
+    assert!(body.contains("m²") || body.contains(r"m\\u00b2"), "{body}");
 }
 
 fn tools_and_a_schema_go_together(provider: &Provider) {

@@ -1,6 +1,7 @@
 //! What the dialects share in handing a client's tools and schemas to a CLI or a vendor that takes less than all.
 
 use capitoline_proto::{Failure, Prompt, Tool, ToolChoice};
+use icu_normalizer::ComposingNormalizer;
 use serde_json::{Map, Value, json};
 
 const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
@@ -44,13 +45,13 @@ impl Declared {
 }
 
 /// Moves each keyword that is not `known` into the description beside it, where the model still reads it.
-pub fn put_in_words(node: &mut Value, known: &impl Fn(&str) -> bool) {
+pub fn put_in_words(node: &mut Value, known: &impl Fn(&str, &Value) -> bool) {
     let Some(fields) = node.as_object_mut() else { return };
     // Beside a tuple's `prefixItems`, `items` is about the rest.
-    let tuple = fields.contains_key("prefixItems") && !known("prefixItems");
+    let tuple = fields.get("prefixItems").is_some_and(|items| !known("prefixItems", items));
     let mut notes = Map::new();
     fields.retain(|key, value| {
-        let stays = known(key) && !(tuple && key == "items");
+        let stays = known(key, value) && !(tuple && key == "items");
         if !stays && !matches!(key.as_str(), "$schema" | "$id" | "title") {
             notes.insert(key.clone(), value.take());
         }
@@ -70,8 +71,22 @@ pub fn put_in_words(node: &mut Value, known: &impl Fn(&str) -> bool) {
     }
     if !notes.is_empty() {
         let description = node["description"].as_str().unwrap_or_default();
-        node["description"] = format!("{description} {}", Value::Object(notes)).trim_start().into();
+        node["description"] = format!("{description} {}", stable_json(&notes.into())).trim_start().into();
     }
+}
+
+/// Whether it survives Claude Code, which puts a tool's text in Unicode's NFKC form and strips invisible marks.
+pub fn is_stable(text: &str) -> bool {
+    ComposingNormalizer::new_nfkc().is_normalized(text) && !text.contains(|c| ('\u{200b}'..='\u{200f}').contains(&c))
+}
+
+fn stable_json(value: &Value) -> String {
+    let json = value.to_string();
+    if is_stable(&json) {
+        return json;
+    }
+    let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).into() } else { format!("\\u{unit:04x}") };
+    json.encode_utf16().map(escape).collect()
 }
 
 /// The system prompt, and in words what no CLI has a setting for. The frontend checks that the answer keeps to it.

@@ -3,7 +3,7 @@
 use capitoline_proto::{Failure, Output, Prompt, Tool, is_plain_name};
 use serde_json::{Value, json};
 
-use crate::providers::tools::{Declared, put_in_words};
+use crate::providers::tools::{Declared, is_stable, put_in_words};
 
 /// The tool that the CLI offers for a schema.
 pub const SCHEMA_TOOL: &str = "StructuredOutput";
@@ -68,7 +68,7 @@ pub fn alias(name: &str) -> String {
 pub fn add_to(request: &mut Value, prompt: &Prompt) {
     if let Output::Json(schema) = &prompt.output {
         request["jsonSchema"] = serde_json::from_str(schema).unwrap_or_default();
-        put_in_words(&mut request["jsonSchema"], &|keyword| KEYWORDS.contains(&keyword));
+        put_in_words(&mut request["jsonSchema"], &|keyword, _| KEYWORDS.contains(&keyword));
     }
     if !prompt.tools.is_empty() {
         request["sdkMcpServers"] = json!([SERVER]);
@@ -82,7 +82,10 @@ pub fn add_to(request: &mut Value, prompt: &Prompt) {
 }
 
 fn tool(tool: &Tool) -> Value {
-    let Declared { description, schema } = Declared::new(tool);
+    let Declared { description, mut schema } = Declared::new(tool);
+    // A description bears being normalised, but the client would not know a value that was.
+    let literal = |keyword: &str| matches!(keyword, "enum" | "const" | "default" | "pattern");
+    put_in_words(&mut schema, &|keyword, value| !literal(keyword) || is_stable(&value.to_string()));
     Value::from_iter([("name", alias(&tool.name).into()), ("description", description.into()), ("inputSchema", schema)])
 }
 

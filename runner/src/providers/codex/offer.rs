@@ -38,7 +38,7 @@ pub fn alias(name: &str) -> String {
 
 pub fn tool(tool: &Tool) -> Value {
     let mut declared = Declared::new(tool);
-    put_in_words(&mut declared.schema, &|keyword| KEYWORDS.contains(&keyword));
+    put_in_words(&mut declared.schema, &|keyword, _| KEYWORDS.contains(&keyword));
     if declared.schema.to_string().len() > WHOLE {
         declared.demand(&declared.schema.clone());
     }
