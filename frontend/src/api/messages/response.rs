@@ -62,7 +62,7 @@ pub enum OutputBlock {
 }
 
 impl OutputBlock {
-    /// A call's input is empty until its text is whole, and stays so if the output limit cuts it short.
+    /// A call's input is empty until its text is whole.
     pub fn new(kind: Kind, text: String) -> Self {
         match kind {
             Kind::Reasoning => Self::Thinking { thinking: text, signature: "" },
