@@ -1,5 +1,7 @@
 //! What the dialects share in handing a client's tools and schemas to a CLI or a vendor that takes less than all.
 
+use std::collections::HashSet;
+
 use capitoline_proto::{Failure, Prompt, Tool, ToolChoice};
 use icu_normalizer::ComposingNormalizer;
 use serde_json::{Map, Value, json};
@@ -21,9 +23,15 @@ impl Declared {
         let rules: Value = refused.filter_map(|key| Some((key, root.shift_remove(key)?))).collect();
         let mut declared = Self { description: tool.description.clone(), schema: root.into() };
         let mut fields = declared.schema["properties"].as_object().cloned().unwrap_or_default();
+        let mut merged = HashSet::new();
         for branch in UNIONS.iter().filter_map(|key| rules[key].as_array()).flatten() {
             let target = branch["$ref"].as_str().and_then(|to| declared.schema.pointer(to.strip_prefix('#')?));
-            for (name, field) in target.unwrap_or(branch)["properties"].as_object().into_iter().flatten() {
+            let branch = target.unwrap_or(branch);
+            // Each once, or many references to one large object would take quadratic time.
+            if !merged.insert(std::ptr::from_ref(branch)) {
+                continue;
+            }
+            for (name, field) in branch["properties"].as_object().into_iter().flatten() {
                 match fields.entry(name).or_insert_with(|| field.clone()) {
                     known if known == field => {}
                     // The words say which it is when.

@@ -33,6 +33,7 @@ const BEYOND: &[&str] = &["allOf", "prefixItems", "patternProperties", "if", "de
 pub fn tighten(node: &Value, depth: usize) -> Option<Value> {
     let fields = node.as_object().filter(|_| depth <= DEPTH)?;
     let (mut strict, mut notes) = (json!({}), Map::new());
+    let required = required(node);
     for (key, value) in fields {
         let each = |nodes: &Vec<Value>| nodes.iter().map(|node| tighten(node, depth)).collect::<Option<Value>>();
         let (key, value) = match key.as_str() {
@@ -43,7 +44,7 @@ pub fn tighten(node: &Value, depth: usize) -> Option<Value> {
             "$ref" if fields.len() > 1 => ("anyOf", json!([{ "$ref": value }])),
             key @ "$ref" => (key, value.clone()),
             key @ "items" => (key, tighten(value, depth + 1)?),
-            key @ "properties" => (key, map(value, |name, field| property(field, requires(node, name), depth))?),
+            key @ "properties" => (key, map(value, |name, field| property(field, required.contains(name), depth))?),
             key if DEFINITIONS.contains(&key) => (key, map(value, |_, definition| tighten(definition, 0))?),
             key if KEPT.contains(&key) || (key == "format" && FORMATS.contains(&value.as_str()?)) => {
                 (key, value.clone())
@@ -78,9 +79,8 @@ fn complete(mut strict: Value, node: &Value) -> Option<Value> {
     if has_type(&strict, "object") {
         let closed = node["additionalProperties"] == false;
         let names: Vec<_> = node["properties"].as_object().into_iter().flat_map(Map::keys).collect();
-        let mut required = node["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let open = !closed && (names.is_empty() || node.get("additionalProperties").is_some());
-        if open || required.any(|name| node["properties"].get(name).is_none()) {
+        if open || required(node).into_iter().any(|name| node["properties"].get(name).is_none()) {
             return None;
         }
         strict.as_object_mut()?.entry("properties").or_insert(json!({}));
@@ -116,8 +116,8 @@ fn is_definition(reference: &str) -> bool {
     matches!(steps[..], ["#"]) || matches!(steps[..], ["#", table, _] if DEFINITIONS.contains(&table))
 }
 
-fn requires(object: &Value, name: &str) -> bool {
-    object["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name))
+fn required(object: &Value) -> HashSet<&str> {
+    object["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }
 
 fn has_type(node: &Value, kind: &str) -> bool {
