@@ -15,6 +15,7 @@ use futures_util::FutureExt;
 use crate::{
     api,
     auth::{Access, Auth, Bindings, Keys, Tokens},
+    console,
     dispatch::Dispatcher,
     gateway::Gateway,
     http::{self, Listeners},
@@ -101,7 +102,9 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         tokio::spawn(api::responses::expire(gateway.clone()));
         tracing::info!("listening on {address}");
         service::ready();
-        tokio::spawn(http::serve(listeners, api::router(gateway), config, stop)).await??;
+        let app = api::App::new(gateway);
+        let routes = api::router(app.clone()).merge(console::router(app));
+        tokio::spawn(http::serve(listeners, routes, config, stop)).await??;
         drained.await?;
         usage.settle().await;
         records.settle().await;

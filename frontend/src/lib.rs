@@ -1,12 +1,13 @@
 //! The frontend: the daemon that strangers talk to, which holds no vendor's secret, and `capctl`.
 //!
 //! A request passes down the modules in this order, and imports run the same way:
-//! `http` → `api` → `gateway` → `jobs` → `deliberate` → `dispatch` → `auth` → `store`, all speaking the types of `ask` and
-//! `error`.
+//! `http` → `console` → `api` → `gateway` → `jobs` → `deliberate` → `dispatch` → `auth` → `store`, all speaking the
+//! types of `ask` and `error`.
 
 mod api;
 mod ask;
 mod auth;
+mod console;
 pub mod ctl;
 pub mod daemon;
 mod deliberate;

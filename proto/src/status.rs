@@ -21,6 +21,8 @@ pub struct ProviderStatus {
     /// When that was, in Unix seconds.
     pub listed_at: Option<i64>,
     pub windows: Vec<Window>,
+    /// Processes that are started and wait for a call, as of the last second.
+    pub spares: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -73,10 +73,9 @@ impl Engine {
         }
     }
 
-    pub fn tend(&self) {
-        if let Self::Cli(pool) = self {
-            pool.tend();
-        }
+    /// Gives the number of spares that are ready.
+    pub fn tend(&self) -> usize {
+        if let Self::Cli(pool) = self { pool.tend() } else { 0 }
     }
 
     pub fn drain(&self) {

@@ -106,12 +106,13 @@ impl Pool {
         self.stock.lock().spares.clear();
     }
 
-    /// Brings the spares to the number wanted now, unless a call is about to answer.
-    pub fn tend(&self) {
+    /// Brings the spares to the number wanted now, unless a call is about to answer. Gives those that are ready.
+    pub fn tend(&self) -> usize {
         let mut stock = self.stock.lock();
         if stock.urgent == 0 {
             self.refill(&mut stock);
         }
+        stock.spares.iter().filter(|spare| matches!(spare, Spare::Ready(_))).count()
     }
 
     fn refill(&self, stock: &mut Stock) {

@@ -79,8 +79,9 @@ impl Provider {
         loop {
             let due = self.known.lock().health.check_is_due(Instant::now());
             self.refresh(due).await;
-            if let Ok((engine, _)) = &self.known.lock().serving {
-                engine.tend();
+            let spares = self.known.lock().serving.as_ref().map_or(0, |(engine, _)| engine.tend());
+            if self.entry.read(|status| status.spares != spares) {
+                self.entry.update(|status| status.spares = spares);
             }
             tokio::time::sleep(TICK).await;
         }

@@ -54,6 +54,8 @@ pub struct Provider {
     pub version: Option<String>,
     pub active: usize,
     pub waiting: usize,
+    /// Processes that are started and wait for a call.
+    pub spares: usize,
     #[schemars(with = "Option<String>")]
     pub paused_until: Option<Timestamp>,
     /// Of the whole provider, and of single models.
@@ -139,6 +141,7 @@ pub fn provider(gateway: &Gateway, status: &ProviderStatus) -> Provider {
         version: status.version.clone(),
         active: load.active,
         waiting: load.waiting,
+        spares: status.spares,
         paused_until: whole.and_then(|pause| pause.until),
         pauses,
         windows: windows.collect(),

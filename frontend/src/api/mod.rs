@@ -32,7 +32,9 @@ use axum::{
     routing::{get, post},
 };
 
+pub use body::{Payload, discard};
 pub use door::OnAdminSocket;
+pub use params::Params;
 
 use crate::{
     error::{ApiError, Code, excerpt},
@@ -40,9 +42,15 @@ use crate::{
 };
 
 #[derive(Clone)]
-struct App {
+pub struct App {
     gateway: Arc<Gateway>,
     bodies: body::Budget,
+}
+
+impl App {
+    pub fn new(gateway: Arc<Gateway>) -> Self {
+        Self { bodies: body::Budget::new(&gateway.config.limits), gateway }
+    }
 }
 
 impl FromRef<App> for Arc<Gateway> {
@@ -51,9 +59,8 @@ impl FromRef<App> for Arc<Gateway> {
     }
 }
 
-pub fn router(gateway: Arc<Gateway>) -> Router {
-    let config = gateway.config.clone();
-    let app = App { bodies: body::Budget::new(&gateway.config.limits), gateway };
+pub fn router(app: App) -> Router {
+    let config = app.gateway.config.clone();
     let routes = Router::new()
         .route("/health", get(health::report))
         .route("/openapi.json", get(openapi::describe))
@@ -79,7 +86,7 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
 
 async fn no_route(request: Request) -> ApiError {
     let path = excerpt(request.uri().path(), 100);
-    body::discard(request.into_body());
+    discard(request.into_body());
     Code::NotFound.because(format!("there is no route {path}; an OpenAI client's base URL ends in /v1"))
 }
 

@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, caller::check_name, hash};
+use super::{Caller, NewLimits, caller::check_name, hash};
 use crate::{
     error::{ApiError, Code, excerpt},
     ids,
@@ -42,19 +42,7 @@ impl NewKey {
         let (project, now) = (project.unwrap_or_else(|| name.clone()), time::from_ms(capitoline_host::now_ms()));
         check_name(&name, "name")?;
         check_name(&project, "project")?;
-        let expires_at =
-            expires_at.as_deref().map(time::parse).transpose().map_err(|why| ApiError::field("expires_at", why))?;
-        if expires_at.is_some_and(|at| at <= now) {
-            return Err(ApiError::field("expires_at", "it is in the past"));
-        }
-        let models = models.map(|models| models.iter().map(|pattern| pattern.trim().to_owned()).collect::<Vec<_>>());
-        if models.as_ref().is_some_and(|models| models.is_empty() || models.iter().any(String::is_empty)) {
-            return Err(ApiError::field(
-                "models",
-                "expected one or more names or patterns, such as claude-*; null allows all",
-            ));
-        }
-        let limits = KeyLimits { expires_at, models, daily_limit };
+        let limits = NewLimits { expires_at, models, daily_limit }.check()?;
         Ok(Key { name, project, admin, owner, limits, created_at: now, revoked_at: None })
     }
 }
@@ -75,10 +63,10 @@ impl Keys {
         Ok(Self { db, live: Arc::new(RwLock::new(live)) })
     }
 
-    pub fn find(&self, secret: &str) -> Result<Arc<Caller>, ApiError> {
+    pub fn find(&self, key: &Hash) -> Result<Arc<Caller>, ApiError> {
         let unknown =
             || Code::Unauthorized.because("this key is unknown or was revoked; ask the gateway's owner for another");
-        let caller = self.live.read().get(&hash(secret)).cloned().ok_or_else(unknown)?;
+        let caller = self.live.read().get(key).cloned().ok_or_else(unknown)?;
         match caller.limits.expires_at.filter(|at| at.as_millisecond() <= capitoline_host::now_ms()) {
             Some(at) => {
                 Err(Code::Unauthorized
@@ -119,8 +107,23 @@ impl Keys {
             live.write().extract_if(|_, caller| caller.name == owned).for_each(|(_, caller)| caller.revoked.cancel());
             table::revoke(db, &owned, capitoline_host::now_ms())
         });
-        let unknown =
-            || Code::NotFound.because(format!("no live key is named {}; see `capctl keys list`", excerpt(name, 64)));
-        revoked.await?.then_some(()).ok_or_else(unknown)
+        revoked.await?.then_some(()).ok_or_else(|| unknown(name))
     }
+
+    /// Replaces all of a live key's limits. The calls that it has made today still count.
+    pub async fn limit(&self, name: &str, new: NewLimits) -> Result<KeyLimits, ApiError> {
+        let (live, owned, limits) = (self.live.clone(), name.to_owned(), new.check()?);
+        let changed = self.db.write(move |db| {
+            let found = table::limit(db, &owned, &limits)?;
+            for caller in live.write().values_mut().filter(|caller| caller.name == owned) {
+                Arc::make_mut(caller).limits = limits.clone();
+            }
+            Ok(found.then_some(limits))
+        });
+        changed.await?.ok_or_else(|| unknown(name))
+    }
+}
+
+fn unknown(name: &str) -> ApiError {
+    Code::NotFound.because(format!("no live key is named {}; see `capctl keys list`", excerpt(name, 64)))
 }

@@ -6,6 +6,7 @@ mod bindings;
 mod caller;
 mod daily;
 mod keys;
+mod limits;
 mod open;
 mod tokens;
 
@@ -20,6 +21,7 @@ pub use badge::Badge;
 pub use bindings::{Bindings, NewBinding};
 pub use caller::Caller;
 pub use keys::{Keys, NewKey};
+pub use limits::NewLimits;
 pub use open::has_foreign_origin;
 pub use tokens::Tokens;
 
@@ -39,15 +41,30 @@ pub struct Auth {
     pub origins: Vec<Origin>,
 }
 
+/// A secret, in a form that can be held and compared.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Credential(Hash);
+
+impl Credential {
+    pub fn new(secret: &str) -> Self {
+        Self(hash(secret))
+    }
+}
+
 impl Auth {
+    /// Whose key or token it is now.
+    pub fn holder(&self, Credential(hash): Credential) -> Result<Arc<Caller>, ApiError> {
+        self.tokens.find(&hash).map_or_else(|| self.keys.find(&hash), Ok)
+    }
+
     pub async fn identify(&self, headers: &HeaderMap) -> Result<Arc<Caller>, ApiError> {
         let mut offered = credentials(headers);
-        if let Some(caller) = offered.clone().find_map(|token| self.tokens.find(token)) {
+        if let Some(caller) = offered.clone().find_map(|token| self.tokens.find(&hash(token))) {
             return Ok(caller);
         }
         // A key decides alone. Anything else may be the placeholder that an SDK insists on.
         if let Some(key) = offered.clone().find(|credential| credential.starts_with(keys::PREFIX)) {
-            return self.keys.find(key);
+            return self.keys.find(&hash(key));
         }
         if let Some(access) = &self.access
             && let Some(identity) = access.identify(headers, &self.origins).await?

@@ -30,8 +30,8 @@ impl Tokens {
         Ok(tokens)
     }
 
-    pub fn find(&self, token: &str) -> Option<Arc<Caller>> {
-        self.0.get(&hash(token)).cloned()
+    pub fn find(&self, token: &Hash) -> Option<Arc<Caller>> {
+        self.0.get(token).cloned()
     }
 
     fn add(&mut self, variable: &str, token: &str, caller: Caller) -> Result<(), Fault> {
@@ -92,9 +92,9 @@ mod tests {
             [r#"{"a":"0123456789abcdef","b":"x:123456789abcdef"}"#, "a:0123456789abcdef, b: x:123456789abcdef,"]
         {
             let tokens = with_projects(value).unwrap();
-            assert_eq!(tokens.find("0123456789abcdef").unwrap().project, "a");
-            assert_eq!(tokens.find("x:123456789abcdef").unwrap().project, "b");
-            assert!(tokens.find("").is_none());
+            assert_eq!(tokens.find(&hash("0123456789abcdef")).unwrap().project, "a");
+            assert_eq!(tokens.find(&hash("x:123456789abcdef")).unwrap().project, "b");
+            assert!(tokens.find(&hash("")).is_none());
         }
     }
 

@@ -8,6 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
+    ask::council::Progress,
     dispatch::Queue,
     error::{ApiError, Code},
 };
@@ -18,10 +19,17 @@ pub struct Desk {
     total: Queue,
     /// Bytes of the prompts that wait in memory, since they may not be stored.
     memory: Arc<Semaphore>,
-    runs: Mutex<HashMap<i64, CancellationToken>>,
+    runs: Mutex<HashMap<i64, Enrolled>>,
     pub tasks: TaskTracker,
     /// No job starts after this.
     pub closing: CancellationToken,
+}
+
+#[derive(Default)]
+struct Enrolled {
+    cancel: CancellationToken,
+    /// For whoever looks in later.
+    progress: Vec<Progress>,
 }
 
 impl Desk {
@@ -51,11 +59,19 @@ impl Desk {
     }
 
     pub fn enrol(&self, run: i64) -> CancellationToken {
-        self.runs.lock().entry(run).or_default().clone()
+        self.runs.lock().entry(run).or_default().cancel.clone()
+    }
+
+    pub fn note(&self, run: i64, progress: Progress) {
+        self.runs.lock().entry(run).and_modify(|run| run.progress.push(progress));
+    }
+
+    pub fn progress(&self, run: i64) -> Vec<Progress> {
+        self.runs.lock().get(&run).map(|run| run.progress.clone()).unwrap_or_default()
     }
 
     /// Stops a run, if it is here.
     pub fn dismiss(&self, run: i64) {
-        self.runs.lock().remove(&run).iter().for_each(CancellationToken::cancel);
+        self.runs.lock().remove(&run).iter().for_each(|run| run.cancel.cancel());
     }
 }

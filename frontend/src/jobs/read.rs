@@ -13,6 +13,7 @@ use super::{
     not_found,
 };
 use crate::{
+    ask::council::Progress,
     auth::Caller,
     deliberate::consult::Mode,
     error::{ApiError, Code},
@@ -55,6 +56,13 @@ impl Jobs {
             File::find(&view, &owned, scope.as_deref())?.map(File::into_job).transpose()
         });
         job.await?.ok_or_else(|| not_found(id))
+    }
+
+    /// All that a running job has reported, if this instance runs it.
+    pub async fn progress(&self, caller: &Caller, id: &str) -> Result<Vec<Progress>, ApiError> {
+        let (owned, scope) = (id.to_owned(), caller.scope().map(String::from));
+        let place = self.db.read(move |db| table::find(db, &owned, scope.as_deref())).await?;
+        Ok(self.desk.progress(place.ok_or_else(|| not_found(id))?.run))
     }
 
     pub async fn list(&self, caller: &Caller, filter: Filter) -> Result<Page, ApiError> {

@@ -102,6 +102,7 @@ impl Jobs {
         let relay = async {
             while let Some(event) = events.recv().await {
                 if let ask::Event::Progress(progress) = event {
+                    self.desk.note(run.number, progress.clone());
                     self.publish(Event::of_progress(job.clone(), progress));
                 }
             }

@@ -57,24 +57,20 @@ pub fn all(db: &Connection) -> Result<Vec<(Hash, Key)>> {
 
 /// False if a live key has that name.
 pub fn insert(db: &Connection, hash: &Hash, key: &Key) -> Result<bool> {
-    let expires_at = key.limits.expires_at.map(|at| at.as_millisecond());
-    let models = key.limits.models.as_ref().map(|models| serde_json::json!(models).to_string());
     let inserted = db.execute(
-        "INSERT INTO keys (name, project, hash, admin, owner, created_at, expires_at, models, daily_limit)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        params![
-            key.name,
-            key.project,
-            hash,
-            key.admin,
-            key.owner,
-            key.created_at.as_millisecond(),
-            expires_at,
-            models,
-            key.limits.daily_limit
-        ],
+        "INSERT INTO keys (name, project, hash, admin, owner, created_at) VALUES (?, ?, ?, ?, ?, ?)
+         ON CONFLICT DO NOTHING",
+        params![key.name, key.project, hash, key.admin, key.owner, key.created_at.as_millisecond()],
     )?;
-    Ok(inserted > 0)
+    Ok(inserted > 0 && limit(db, &key.name, &key.limits)?)
+}
+
+/// False if no live key has that name.
+pub fn limit(db: &Connection, name: &str, limits: &KeyLimits) -> Result<bool> {
+    let expires_at = limits.expires_at.map(|at| at.as_millisecond());
+    let models = limits.models.as_ref().map(|models| serde_json::json!(models).to_string());
+    let sql = "UPDATE keys SET expires_at = ?, models = ?, daily_limit = ? WHERE name = ? AND revoked_at IS NULL";
+    Ok(db.execute(sql, params![expires_at, models, limits.daily_limit, name])? > 0)
 }
 
 /// False if no live key has that name.

@@ -1,6 +1,7 @@
 //! SQLite. Each database belongs to one thread, which takes work in order, so a read sees every earlier write.
 
 pub mod bindings;
+pub mod calls;
 mod chores;
 mod db;
 pub mod jobs;

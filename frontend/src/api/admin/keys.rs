@@ -33,6 +33,18 @@ pub async fn create(
     Ok((StatusCode::CREATED, Json(shown)))
 }
 
+pub async fn limit(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(context): Extension<Context>,
+    name: Result<Path<String>, PathRejection>,
+    body: Payload,
+) -> Result<Json<Value>, ApiError> {
+    let Path(name) = name?;
+    let limits = gateway.auth.keys.limit(&name, wire::parse(&body.bytes)?).await?;
+    log(&context, "changed a key's limits", &name);
+    Ok(Json(json!(limits)))
+}
+
 pub async fn revoke(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,

@@ -8,7 +8,7 @@ pub mod prices;
 
 use axum::{
     Router,
-    routing::{delete, get, post},
+    routing::{delete, get, post, put},
 };
 
 use super::{App, usage};
@@ -19,6 +19,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/metrics", get(operations::metrics))
         .route("/v1/admin/keys", get(keys::list).post(keys::create))
         .route("/v1/admin/keys/{name}", delete(keys::revoke))
+        .route("/v1/admin/keys/{name}/limits", put(keys::limit))
         .route("/v1/admin/callers", get(callers::list).post(callers::bind))
         .route("/v1/admin/callers/{*id}", delete(callers::unbind))
         .route("/v1/admin/pauses", get(pauses::list).post(pauses::impose))
@@ -32,6 +33,6 @@ pub(super) fn routes() -> Router<App> {
         .route("/v1/admin/config", get(operations::config))
 }
 
-fn log(context: &Context, act: &str, object: &str) {
+pub fn log(context: &Context, act: &str, object: &str) {
     tracing::info!(request_id = context.request_id, caller = context.caller.name, object, "admin: {act}");
 }

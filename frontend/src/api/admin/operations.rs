@@ -16,7 +16,7 @@ use crate::{
     dispatch::Context,
     error::{ApiError, Code},
     gateway::Gateway,
-    store::reports,
+    store::calls,
 };
 
 pub async fn metrics(State(gateway): State<Arc<Gateway>>) -> impl IntoResponse {
@@ -36,7 +36,7 @@ pub async fn deliberation(
 ) -> Result<Json<Value>, ApiError> {
     let (Path(id), unknown) = (id?, || Code::NotFound.because("no call has that deliberation id"));
     let wanted = id.clone();
-    let calls = gateway.usage.read(move |db| reports::deliberation(db, &wanted)).await?;
+    let calls = gateway.usage.read(move |db| calls::of(db, &wanted, None)).await?;
     (!calls.is_empty()).then(|| Json(json!({ "deliberationId": id, "calls": calls }))).ok_or_else(unknown)
 }
 

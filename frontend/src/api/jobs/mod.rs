@@ -65,10 +65,10 @@ impl IntoResponse for Accepted {
 }
 
 /// A request about one job.
-struct About {
-    jobs: Arc<jobs::Jobs>,
-    context: Context,
-    id: String,
+pub struct About {
+    pub jobs: Arc<jobs::Jobs>,
+    pub context: Context,
+    pub id: String,
 }
 
 impl FromRequestParts<App> for About {

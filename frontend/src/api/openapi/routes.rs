@@ -8,7 +8,7 @@ use crate::{
         admin::{callers, pauses, prices},
         chat, health, images, jobs as job_routes, messages, models, responses, usage,
     },
-    auth::{NewBinding, NewKey},
+    auth::{NewBinding, NewKey, NewLimits},
     deliberate::consult,
     jobs::{Filter, Job, Page, Summary},
     store::{bindings::Binding, pauses::Pause, reports::Report},
@@ -80,6 +80,9 @@ pub fn admin() -> Vec<Operation> {
         get("/metrics", "Metrics for Prometheus (admin)").sends("application/openmetrics-text"),
         get("/v1/admin/keys", "Every key").gives::<Object>(200),
         post("/v1/admin/keys", "Make a key, shown once in `key`").takes::<NewKey>().gives::<Object>(201),
+        Operation::new("put", "/v1/admin/keys/{name}/limits", "Replace a key's limits")
+            .takes::<NewLimits>()
+            .gives::<Object>(200),
         delete("/v1/admin/keys/{name}", "Revoke a key").gives::<Object>(200),
         get("/v1/admin/callers", "The bound Access identities").gives::<callers::Listing>(200),
         post("/v1/admin/callers", "Bind an Access identity").takes::<NewBinding>().gives::<Binding>(201),

@@ -54,6 +54,16 @@ impl Panel<'_> {
         Ok(chairs)
     }
 
+    /// One model, whoever its vendor is. Its seat is named for its provider.
+    pub fn sole_chair(&self, name: &str, brief: &Brief) -> Result<Chair, ApiError> {
+        permit(self.dispatcher, self.caller, name)?;
+        let (chain, mut misses) = (vec![name.to_owned()], Misses::default());
+        let model = misses.next(&mut chain.iter(), |name| quorum::available(self.dispatcher, name, self.caller));
+        let model = model.ok_or_else(|| misses.cause().1)?;
+        let seat = Seat { family: model.provider.clone(), chain, effort: self.effort };
+        Ok(Chair { seat, route: Ok(brief.route(model, self.effort)?) })
+    }
+
     fn every_chair(&self, brief: &Brief) -> Result<Vec<Chair>, ApiError> {
         let vendors = self.dispatcher.config().consult.ordered();
         vendors.into_iter().map(|(vendor, _)| self.chair(vendor, brief, "vendors")).collect()

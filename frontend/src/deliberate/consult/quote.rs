@@ -73,7 +73,11 @@ impl Quote {
         let (mode, named) = (order.mode, request.vendors.unwrap_or_default());
         let (models, effort) = (request.models.unwrap_or_default(), order.effort.unwrap_or_default());
         let panel = Panel { dispatcher, caller: &context.caller, models, effort };
-        let chairs = panel.seat(&named, &order.opening(dispatcher.config())?)?;
+        let brief = order.opening(dispatcher.config())?;
+        let chairs = match &request.sole_model {
+            Some(name) => vec![panel.sole_chair(name, &brief)?],
+            None => panel.seat(&named, &brief)?,
+        };
         if let [only] = &chairs[..] {
             check_alone(mode, &only.seat.family, !named.is_empty())?;
         }

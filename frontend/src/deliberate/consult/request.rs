@@ -50,6 +50,9 @@ pub struct Request {
     pub store_prompt: Option<bool>,
     /// Whether to answer only when the job has finished.
     pub wait: Option<bool>,
+    /// Asked in place of any vendor. Only the console sets it.
+    #[serde(skip)]
+    pub sole_model: Option<String>,
 }
 
 #[derive(
