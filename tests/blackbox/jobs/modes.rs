@@ -16,14 +16,15 @@ fn speaking() -> Gateway {
 #[test]
 fn one_vendor_that_fails_refuses_or_breaks_the_schema_does_not_fail_the_job() {
     let gateway = site().up();
-    gateway.vendor.script(Rule::new("[[say:{}]]"));
+    let schema = json!({"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]});
+    gateway.vendor.script(Rule::new(r#"[[say:{"n":1}]]"#));
     for (mode, second, primary) in [("fanout", 0, "answers"), ("synthesis", 1, "synthesis"), ("debate", 2, "debate")] {
         for (trouble, error) in
             [("[[fail:invalid]]", ""), ("[[fail:refusal]]", "model refused: "), ("[[fail:none]][[say:prose]]", "JSON")]
         {
             gateway.vendor.forget_requests();
             script(&gateway, GEMINI, trouble);
-            let job = gateway.owner.outcome(&merged(in_mode(mode), json!({"vendors": ALL, "schema": {"type": "object"}})));
+            let job = gateway.owner.outcome(&merged(in_mode(mode), json!({"vendors": ALL, "schema": schema})));
             let (result, requests) = (&job["result"], gateway.vendor.requests());
             assert_eq!([&job["state"], &result["primary"]], ["done", primary], "{job:#}");
             assert_eq!((&job["failed_vendors"], &job["usable_answers"]), (&json!(["gemini"]), &json!(2)));
