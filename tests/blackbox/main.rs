@@ -55,6 +55,7 @@ mod failures;
 mod gemini;
 mod heartbeats;
 mod install;
+mod jobs;
 mod limits;
 mod lockdown;
 mod mcp;

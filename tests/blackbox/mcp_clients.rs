@@ -18,12 +18,15 @@ fn node(gateway: &Gateway) -> Command {
 
 /// Has an SDK list the tools and call each, and returns the revision that it spoke.
 fn use_every_tool(gateway: &Gateway, sdk: &mut Command) -> Value {
+    let job_id = gateway.owner.submit(&json!({"prompt": "[[say:stored]]"}));
     let asked = json!([
         {"name": "list_models", "arguments": {}},
         {"name": "ask_model", "arguments": {"model": MODEL, "prompt": "[[say:Veni, vidi, vici.]]"}},
         {"name": "ask_council", "arguments": {"question": "Why?"}},
         {"name": "generate_image", "arguments": {"prompt": "a dot"}},
         {"name": "ask_model", "arguments": {"model": "nobody", "prompt": "hi"}},
+        {"name": "consult", "arguments": {"prompt": "[[say:stored]]"}},
+        {"name": "get_consultation", "arguments": {"job_id": job_id}},
     ]);
     gateway.vendor.script(Rule::new("[[say:the synthesis]]").for_text(Prompt::SYNTHESIS));
     sdk.env("MCP_URL", format!("{}/mcp", gateway.owner.url)).env("MCP_KEY", gateway.owner.key.as_ref().unwrap());
@@ -31,11 +34,13 @@ fn use_every_tool(gateway: &Gateway, sdk: &mut Command) -> Value {
     for tool in seen["tools"].as_array().unwrap() {
         assert!(asked.as_array().unwrap().iter().any(|call| call["name"] == tool["name"]), "never called: {tool}");
         assert!(tool["description"].as_str().unwrap().contains("Costs "), "{tool}");
-        assert_eq!(tool["outputSchema"].is_null(), tool["name"] == "generate_image", "{tool}");
+        let shapeless = ["generate_image", "consult", "get_consultation"].iter().any(|name| tool["name"] == *name);
+        assert_eq!(tool["outputSchema"].is_null(), shapeless, "{tool}");
     }
     let calls = seen["calls"].as_array().unwrap();
     assert!(calls.iter().all(|call| call["reports"][0]["message"] == "Started"), "{calls:#?}");
-    let [listing, answer, verdict, image, failure] = std::array::from_fn(|index| &calls[index]["result"]);
+    let [listing, answer, verdict, image, failure, jobs @ ..]: [_; 7] = std::array::from_fn(|at| &calls[at]["result"]);
+    assert_eq!(jobs.map(|job| &job["structuredContent"]["result"]["answers"][0]["text"]), ["stored"; 2]);
 
     let models = listing["structuredContent"]["models"].as_array().unwrap();
     let listed = |name: &str, kind: &str| models.iter().any(|it| it["name"] == name && it["kind"] == kind);

@@ -6,6 +6,8 @@ use capitoline_config::Layout;
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::net::UnixStream;
+use tokio_tungstenite::WebSocketStream;
 
 use super::Outcome;
 
@@ -56,6 +58,11 @@ impl Client {
     pub async fn send(&self, request: RequestBuilder) -> Outcome<Response> {
         let response = self.exchange(request).await?;
         if response.status().is_success() { Ok(response) } else { Err(complaint(&response.json().await?).into()) }
+    }
+
+    pub async fn websocket(&self, path: &str) -> Outcome<WebSocketStream<UnixStream>> {
+        let stream = UnixStream::connect(&self.socket).await?;
+        Ok(tokio_tungstenite::client_async(format!("ws://localhost{path}"), stream).await?.0)
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Outcome<T> {

@@ -4,6 +4,7 @@ mod ask;
 mod backup;
 mod callers;
 mod client;
+mod consult;
 mod council;
 mod doctor;
 mod greeting;
@@ -83,6 +84,12 @@ enum Remote {
     Smoke(terminal::Format),
     /// Ask a model or a council, and stream its answer
     Ask(ask::Arguments),
+    /// Ask several vendors, or have them check claims, as a stored job
+    Consult(consult::Arguments),
+    /// List, show, cancel, retry and delete jobs
+    Jobs(consult::jobs::Arguments),
+    /// Print every job whole, as lines of JSON
+    Export(consult::jobs::Since),
     /// Score councils and models on a file of questions with known answers
     Measure(measure::Arguments),
     /// Make an image, and save it
@@ -140,6 +147,9 @@ async fn remote(client: &Client, command: Remote) -> Outcome {
         Remote::Pause(arguments) => pause::pause(client, arguments).await,
         Remote::Resume { target } => pause::resume(client, &target).await,
         Remote::Ask(arguments) => ask::run(client, arguments).await,
+        Remote::Consult(arguments) => consult::run(client, arguments).await,
+        Remote::Jobs(arguments) => consult::jobs::run(client, arguments).await,
+        Remote::Export(since) => consult::jobs::export(client, since).await,
         Remote::Measure(arguments) => measure::run(client, arguments).await,
     }
 }

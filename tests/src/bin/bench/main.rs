@@ -7,6 +7,7 @@ mod council;
 mod direct;
 mod first_token;
 mod idle_memory;
+mod jobs;
 mod overhead;
 mod race;
 mod throughput;
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("throughput", throughput::run),
     ("idle-memory", idle_memory::run),
     ("council", council::run),
+    ("jobs", jobs::run),
     ("busy-memory", busy_memory::run),
 ];
 
