@@ -12,7 +12,10 @@ fn consult_shows_progress_and_prints_disputed_claims_first() {
     consulting.wait_until("progress", |run| run.stderr().contains("answers: 1 of 2"));
     gateway.vendor.release();
     let shown = consulting.finish().output();
-    assert!(shown.starts_with("DISPUTED c2: Fire is \\u{1b}[2Jcold.") && shown.contains("\nUPHELD c1: Water is wet.\n"), "{shown}");
+    assert!(
+        shown.starts_with("DISPUTED c2: Fire is \\u{1b}[2Jcold.") && shown.contains("\nUPHELD c1: Water is wet.\n"),
+        "{shown}"
+    );
 }
 
 #[test]

@@ -69,7 +69,10 @@ fn after_a_kill_answers_are_kept_and_queued_jobs_resume_within_their_keys_limits
         health.is_ok_and(|health| health["boot"]["interrupted"] == 2)
     });
     let job = owner.job(&running);
-    assert_eq!((&job["state"], column(&job["result"]["answers"], "vendor")), (&json!("interrupted"), vec![json!("openai")]));
+    assert_eq!(
+        (&job["state"], column(&job["result"]["answers"], "vendor")),
+        (&json!("interrupted"), vec![json!("openai")])
+    );
     assert_eq!(limited.finished(&queued)["usable_answers"], 1);
     assert!(owner.act_on(&unstored, "retry").assert_error(400, "bad_request").contains("not stored"));
     gateway.vendor.release();
@@ -89,7 +92,10 @@ fn a_second_instance_leaves_the_firsts_jobs_alone_until_that_dies() {
     let clients = [&second, &third].map(|gateway| gateway.owner.with_key(TOKEN));
     let own = clients.each_ref().map(|client| client.submit(&prompt(HELD)));
     let boot = clients[0].get("/health").json()["boot"].take();
-    assert_eq!(json!([boot["writer"], boot["interrupted"], clients[0].job(&theirs)["state"]]), json!([false, 0, "running"]));
+    assert_eq!(
+        json!([boot["writer"], boot["interrupted"], clients[0].job(&theirs)["state"]]),
+        json!([false, 0, "running"])
+    );
 
     let socket = clients[0].subscribe(&format!("/v1/jobs/{theirs}/stream")).unwrap();
     writer.process().signal(Signal::SIGKILL);

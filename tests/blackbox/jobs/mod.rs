@@ -37,6 +37,7 @@ fn calls(site: &Site, model: &str, text: &str) -> usize {
 
 /// What a model is to say: a verdict for each id, in order.
 fn verdicts(entries: &[(&str, &str)]) -> String {
-    let entry = |(id, verdict): &(&str, &str)| json!({"id": id, "verdict": verdict, "confidence": "high", "reason": "why"});
+    let entry =
+        |(id, verdict): &(&str, &str)| json!({"id": id, "verdict": verdict, "confidence": "high", "reason": "why"});
     format!("[[say:{}]]", json!({"verdicts": entries.iter().map(entry).collect::<Vec<_>>()}))
 }

@@ -40,23 +40,33 @@ fn one_vendor_that_fails_refuses_or_breaks_the_schema_does_not_fail_the_job() {
 fn a_synthesis_merges_every_answer() {
     let gateway = speaking();
     let result = &gateway.owner.outcome(&merged(in_mode("synthesis"), json!({"synthesizer": "anthropic"})))["result"];
-    assert_eq!(["vendor", "role", "text"].map(|field| &result["synthesis"][field]), ["anthropic", "synthesis", "gamma"]);
+    assert_eq!(
+        ["vendor", "role", "text"].map(|field| &result["synthesis"][field]),
+        ["anthropic", "synthesis", "gamma"]
+    );
     let requests = gateway.vendor.requests();
-    assert!(requests.len() == 3 && ["Which database?", "alpha", "beta"].iter().all(|it| requests[2].prompt.mentions(it)));
+    assert!(
+        requests.len() == 3 && ["Which database?", "alpha", "beta"].iter().all(|it| requests[2].prompt.mentions(it))
+    );
 }
 
 #[test]
 fn a_debate_has_five_sections_and_a_blind_one_names_no_vendor() {
     let gateway = speaking();
-    let reply = "## Self-correction\na\n## Cross-examination\nb\n## Disagreements\nc\n## Recommendation\nd\n## Both missed\ne";
+    let reply =
+        "## Self-correction\na\n## Cross-examination\nb\n## Disagreements\nc\n## Recommendation\nd\n## Both missed\ne";
     gateway.vendor.script(Rule::new(&format!("[[say:{reply}]]")).for_text(SECOND_ROUND));
     for blind in [false, true] {
         gateway.vendor.forget_requests();
-        let debate = gateway.owner.outcome(&merged(in_mode("debate"), json!({"blind": blind})))["result"]["debate"].take();
+        let debate =
+            gateway.owner.outcome(&merged(in_mode("debate"), json!({"blind": blind})))["result"]["debate"].take();
         let sections = json!({
             "self_correction": "a", "cross_examination": "b", "disagreements": "c", "recommendation": "d", "both_missed": "e",
         });
-        assert_eq!((column(&debate, "sections"), column(&debate, "role")), (vec![sections; 2], vec![json!("debate"); 2]));
+        assert_eq!(
+            (column(&debate, "sections"), column(&debate, "role")),
+            (vec![sections; 2], vec![json!("debate"); 2])
+        );
         assert_eq!(["", "alpha", "beta"].map(|text| calls(&gateway, "", text)), [4, 2, 2]);
         assert_eq!(calls(&gateway, "", "openai"), if blind { 0 } else { 2 });
     }
@@ -108,8 +118,14 @@ fn a_council_makes_nine_calls_or_five_and_keeps_its_record() {
         gateway.vendor.forget_requests();
         let job = gateway.owner.outcome(&merged(in_mode("council"), json!({"effort": effort})));
         let result = &job["result"];
-        assert_eq!([&result["primary"], &result["synthesis"]["text"], &result["council"]["shape"]], ["synthesis", "ruling", shape]);
-        assert_eq!([&job["estimated_cost"]["calls"], &job["cost"]["calls"], &json!(calls(&gateway, "", ""))], [count; 3]);
+        assert_eq!(
+            [&result["primary"], &result["synthesis"]["text"], &result["council"]["shape"]],
+            ["synthesis", "ruling", shape]
+        );
+        assert_eq!(
+            [&job["estimated_cost"]["calls"], &job["cost"]["calls"], &json!(calls(&gateway, "", ""))],
+            [count; 3]
+        );
     }
     script(&gateway, GEMINI, "[[fail:refusal]]");
     let job = gateway.owner.outcome(&in_mode("council"));

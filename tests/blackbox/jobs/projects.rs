@@ -11,7 +11,8 @@ fn a_project_cannot_reach_anothers_job_by_any_route() {
     let secret = ann.submit(&json!({"prompt": "[[fail:invalid]]", "tags": ["t"]}));
     let (before, own) = (ann.finished(&secret), bob.outcome(&json!({"prompt": "hi", "tags": ["t"]})));
     let path = format!("/v1/jobs/{secret}");
-    for reply in [bob.get(&path), bob.delete_job(&secret), bob.act_on(&secret, "cancel"), bob.act_on(&secret, "retry")] {
+    for reply in [bob.get(&path), bob.delete_job(&secret), bob.act_on(&secret, "cancel"), bob.act_on(&secret, "retry")]
+    {
         reply.assert_error(404, "not_found");
     }
     assert_eq!(bob.subscribe(&format!("{path}/stream")).unwrap_err(), 404);
@@ -31,7 +32,8 @@ fn a_project_cannot_reach_anothers_job_by_any_route() {
 
 #[test]
 fn fifty_queued_jobs_do_not_hold_up_another_project() {
-    let gateway = site().env("MAX_CONCURRENT_PER_PROJECT", "3").configure(json!({"limits": {"unfinished_jobs": 50}})).up();
+    let gateway =
+        site().env("MAX_CONCURRENT_PER_PROJECT", "3").configure(json!({"limits": {"unfinished_jobs": 50}})).up();
     let flood: Vec<_> = (0..50).map(|_| gateway.owner.submit(&prompt(HELD))).collect();
     gateway.owner.consult(&prompt("one more")).assert_error(503, "queue_full");
     assert_eq!(gateway.new_caller(&["other"]).outcome(&prompt("hi"))["state"], "done");
@@ -70,7 +72,11 @@ fn a_keys_models_bind_its_consultations_and_its_retries() {
     let gateway = site().up();
     let limited = gateway.new_caller(&["limited", "--project", "p", "--models", "local-pro,local-opus"]);
     assert_eq!(limited.outcome(&prompt("hi"))["effective"]["vendors"], json!(["gemini", "anthropic"]));
-    for fields in [json!({"vendors": ["gemini", "openai"]}), in_mode("council"), json!({"mode": "synthesis", "synthesizer": "openai"})] {
+    for fields in [
+        json!({"vendors": ["gemini", "openai"]}),
+        in_mode("council"),
+        json!({"mode": "synthesis", "synthesizer": "openai"}),
+    ] {
         limited.consult(&merged(prompt("hi"), fields)).assert_error(403, "forbidden");
     }
     let failed = gateway.new_caller(&["free", "--project", "p"]).outcome(&prompt("[[fail:invalid]]"));

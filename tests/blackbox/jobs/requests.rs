@@ -27,7 +27,10 @@ fn a_prompt_alone_works_and_every_field_has_its_name() {
     assert_has(&job, "prompt_stored name tags effective usable_answers failed_vendors cost result");
     assert_eq!((&job["state"], &job["result"]["primary"]), (&json!("done"), &json!("answers")));
     let (answers, tokens) = (&job["result"]["answers"], &job["result"]["tokens"]);
-    assert_eq!((column(answers, "vendor"), column(answers, "text")), (vec![json!("openai"), json!("gemini")], vec![json!("yes"); 2]));
+    assert_eq!(
+        (column(answers, "vendor"), column(answers, "text")),
+        (vec![json!("openai"), json!("gemini")], vec![json!("yes"); 2])
+    );
     assert_has(&answers[0]["tokens"], "input output reasoning total cached");
     assert!(answers[0]["usage"]["prompt_tokens"].is_u64() && answers[0]["ms"].is_u64(), "{answers:#}");
     assert!(tokens["input"].as_u64() >= Some(2 * INPUT_TOKENS), "{tokens}");
@@ -53,10 +56,15 @@ fn a_fanout_may_set_every_field() {
     assert_eq!(effective["ignored"], json!(["synthesizer", "council", "blind", "claims"]));
     assert_eq!(effective["per_vendor"]["openai"], json!({"model": "local-luna", "effort": "high", "ignored": []}));
     assert_eq!(effective["per_vendor"]["anthropic"]["ignored"], json!(["effort"]));
-    assert_eq!((&job["name"], &job["system"], &job["usable_answers"]), (&json!("Everything"), &json!("Be exact."), &json!(2)));
+    assert_eq!(
+        (&job["name"], &job["system"], &job["usable_answers"]),
+        (&json!("Everything"), &json!("Be exact."), &json!(2))
+    );
     let requests = gateway.vendor.requests();
     let luna = requests.iter().find(|request| request.prompt.model == "gpt-6-luna").unwrap();
-    assert!(luna.prompt.mentions("Be exact.") && luna.prompt.schema.is_some() && luna.body.to_string().contains(":900"));
+    assert!(
+        luna.prompt.mentions("Be exact.") && luna.prompt.schema.is_some() && luna.body.to_string().contains(":900")
+    );
     assert_eq!((luna.prompt.effort.as_deref(), &luna.body["temperature"]), (Some("high"), &json!(0.2)));
 }
 
@@ -96,7 +104,9 @@ fn a_bad_field_is_named_and_nothing_is_stored_or_spent() {
         gateway.owner.consult(&merged(prompt("hi"), fields)).assert_refuses(field);
     }
     gateway.owner.consult(&json!({"prompt": "hi", "models": {"openai": "gpt-0"}})).assert_error(404, "unknown_model");
-    for (field, query) in [("state", "state=lost"), ("since", "since=monday"), ("limit", "limit=0"), ("cursor", "cursor=x")] {
+    for (field, query) in
+        [("state", "state=lost"), ("since", "since=monday"), ("limit", "limit=0"), ("cursor", "cursor=x")]
+    {
         gateway.owner.get(&format!("/v1/jobs?{query}")).assert_refuses(field);
     }
     assert!(gateway.owner.job_ids("").is_empty() && gateway.vendor.requests().is_empty());
@@ -106,14 +116,17 @@ fn a_bad_field_is_named_and_nothing_is_stored_or_spent() {
 fn an_idempotency_key_gives_the_same_job_within_its_project() {
     let gateway = site().up();
     let keyed = |client: &Client| client.with_header("idempotency-key", "k").submit(&prompt("hi"));
-    let ids = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(|| keyed(&gateway.owner))).map(|it| it.join().unwrap()));
+    let ids = std::thread::scope(|scope| {
+        [(); 4].map(|()| scope.spawn(|| keyed(&gateway.owner))).map(|it| it.join().unwrap())
+    });
     assert_eq!(gateway.owner.job_ids(""), [ids[0].clone()]);
     assert!(ids.iter().all(|id| *id == ids[0]) && keyed(&gateway.new_caller(&["other"])) != ids[0]);
 }
 
 #[test]
 fn a_jobs_calls_have_their_own_deadline_and_wait_for_a_slot() {
-    let settings = json!({"providers": {"local": {"timeout_s": 0.01, "concurrency": 1}}, "limits": {"queue_wait_s": 0.01}});
+    let settings =
+        json!({"providers": {"local": {"timeout_s": 0.01, "concurrency": 1}}, "limits": {"queue_wait_s": 0.01}});
     assert_eq!(site().configure(settings).up().owner.outcome(&prompt("[[wait:100]]"))["usable_answers"], 2);
     let job = site().configure(json!({"jobs": {"call_timeout_s": 0.1}})).up().owner.outcome(&prompt(HELD));
     assert_eq!((&job["state"], &job["retryable"]), (&json!("error"), &json!(true)));
@@ -123,7 +136,8 @@ fn a_jobs_calls_have_their_own_deadline_and_wait_for_a_slot() {
 fn lists_filter_and_page_and_an_export_holds_whole_jobs() {
     let gateway = site().up();
     let owner = &gateway.owner;
-    let bodies = [json!({"tags": ["a b"]}), in_mode("debate"), prompt("[[fail:invalid]]"), json!({"tags": ["c", "a b"]})];
+    let bodies =
+        [json!({"tags": ["a b"]}), in_mode("debate"), prompt("[[fail:invalid]]"), json!({"tags": ["c", "a b"]})];
     let jobs = bodies.map(|fields| owner.outcome(&merged(prompt("hi"), fields)));
     let ids = |places: &[usize]| places.iter().map(|&at| jobs[at]["id"].as_str().unwrap()).collect::<Vec<_>>();
     let since = format!("since={}", jobs[2]["created_at"].as_str().unwrap().replace('Z', "+00:00"));
@@ -139,6 +153,9 @@ fn lists_filter_and_page_and_an_export_holds_whole_jobs() {
     }
     let next = owner.get("/v1/jobs?limit=2").ok()["next"].take();
     let last = owner.get(&format!("/v1/jobs?limit=2&cursor={}", next.as_str().unwrap())).ok();
-    assert_eq!((column(&last["jobs"], "id"), &last["next"]), (vec![jobs[1]["id"].clone(), jobs[0]["id"].clone()], &Value::Null));
+    assert_eq!(
+        (column(&last["jobs"], "id"), &last["next"]),
+        (vec![jobs[1]["id"].clone(), jobs[0]["id"].clone()], &Value::Null)
+    );
     assert_eq!((owner.export(""), owner.export(&since)), (jobs.to_vec(), jobs[2..].to_vec()));
 }

@@ -14,12 +14,18 @@ fn is_on_disk(site: &Site, text: &str) -> bool {
 #[test]
 fn an_unstored_prompt_reaches_the_models_and_no_file() {
     let gateway = site().up();
-    let request = json!({"prompt": "SECRET-PROMPT", "system": "SECRET-SYSTEM", "mode": "debate", "store_prompt": false});
+    let request =
+        json!({"prompt": "SECRET-PROMPT", "system": "SECRET-SYSTEM", "mode": "debate", "store_prompt": false});
     let job = gateway.owner.outcome(&request);
-    assert_eq!(json!([job["state"], job["prompt"], job["system"], job["prompt_stored"]]), json!(["done", null, null, false]));
+    assert_eq!(
+        json!([job["state"], job["prompt"], job["system"], job["prompt_stored"]]),
+        json!(["done", null, null, false])
+    );
     assert_eq!(["SECRET-PROMPT", "SECRET-SYSTEM"].map(|text| calls(&gateway, "", text)), [4, 4]);
     gateway.owner.outcome(&prompt("PLAIN"));
-    assert!(is_on_disk(&gateway, "PLAIN") && !is_on_disk(&gateway, "SECRET") && !gateway.up.stderr().contains("SECRET"));
+    assert!(
+        is_on_disk(&gateway, "PLAIN") && !is_on_disk(&gateway, "SECRET") && !gateway.up.stderr().contains("SECRET")
+    );
 }
 
 #[test]
@@ -60,7 +66,10 @@ fn health_tells_a_new_disk_from_one_that_persisted() {
     let gateway = site().up();
     gateway.owner.outcome(&prompt("hi"));
     let first = gateway.owner.keyless().get("/health").ok();
-    assert_eq!(json!([first["websocket"], first["boot"]["writer"], first["storage"]["volume"]["persisted"]]), json!([true, true, false]));
+    assert_eq!(
+        json!([first["websocket"], first["boot"]["writer"], first["storage"]["volume"]["persisted"]]),
+        json!([true, true, false])
+    );
     assert!(gateway.owner.get("/health").ok()["storage"].get("dir").is_none());
     let gateway = gateway.stop(Signal::SIGTERM).up();
     let second = gateway.new_caller(&["root", "--admin"]).get("/health").json();

@@ -14,7 +14,10 @@ fn claims_need_no_prompt_and_are_sorted_by_consensus() {
     let claims = json!(["Water is wet.", {"id": "tax", "claim": "It is due.", "evidence": "Article 4"}, "Maybe."]);
     let result = gateway.owner.outcome(&request(&claims))["result"].take();
     assert_eq!(result["summary"], json!({"total": 3, "upheld": 1, "refuted": 1, "disputed": 1}));
-    assert_eq!(json!([result["primary"], result["upheld"], result["refuted"], result["disputed"]]), json!(["verdicts", ["c1"], ["tax"], ["c3"]]));
+    assert_eq!(
+        json!([result["primary"], result["upheld"], result["refuted"], result["disputed"]]),
+        json!(["verdicts", ["c1"], ["tax"], ["c3"]])
+    );
     assert_eq!(column(&result["verdicts"], "agreed"), [true, true, false]);
     let vote = json!({"vendor": "gemini", "verdict": "refuted", "confidence": "high", "reason": "why"});
     assert_eq!((&result["verdicts"][2]["verdicts"][1], &result["verdicts"][2]["claim"]), (&vote, &json!("Maybe.")));

@@ -3,22 +3,22 @@
 use std::path::Path;
 
 use capitoline_host::Context;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{
-    ctl::{Outcome, terminal},
-    deliberate::consult::WrittenClaim,
-};
+use crate::ctl::{Outcome, terminal};
 
-pub fn read(path: &Path) -> Outcome<Vec<WrittenClaim>> {
+pub fn read<Claim: DeserializeOwned>(path: &Path) -> Outcome<Vec<Claim>> {
     let name = path.display();
     let text = std::fs::read_to_string(path).cannot(format!("read {name} as UTF-8 text"))?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let claims = parse(text.trim_start_matches('\u{feff}'), &extension);
+    let claim = |(number, item)| serde_json::from_value(item).map_err(|error| format!("claim {number}: {error}"));
+    let claims = claims.and_then(|items| (1..).zip(items).map(claim).collect::<Result<_, _>>());
     Ok(claims.map_err(|problem| terminal::inert(&format!("{name}: {problem}")))?)
 }
 
-fn parse(text: &str, extension: &str) -> Result<Vec<WrittenClaim>, String> {
+fn parse(text: &str, extension: &str) -> Result<Vec<Value>, String> {
     let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
     let claims = if text.contains('\0') {
         return Err("it is not UTF-8 text; save it as that".into());
@@ -32,25 +32,25 @@ fn parse(text: &str, extension: &str) -> Result<Vec<WrittenClaim>, String> {
     if claims.is_empty() { Err("it holds no claim".into()) } else { Ok(claims) }
 }
 
-fn json(text: &str) -> Result<Vec<WrittenClaim>, String> {
+fn json(text: &str) -> Result<Vec<Value>, String> {
     let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    let items = values.map_err(|error| format!("it is not valid JSON: {error}"))?.into_iter().flat_map(|value| match value {
-        Value::Array(items) => items,
-        Value::Object(fields) if fields.len() == 1 && fields.get("claims").is_some_and(Value::is_array) => {
-            fields["claims"].as_array().cloned().unwrap_or_default()
-        }
-        item => vec![item],
-    });
-    let claim = |(number, item)| serde_json::from_value(item).map_err(|error| format!("claim {number}: {error}"));
-    (1..).zip(items).map(claim).collect()
+    let items =
+        values.map_err(|error| format!("it is not valid JSON: {error}"))?.into_iter().flat_map(|value| match value {
+            Value::Array(items) => items,
+            Value::Object(fields) if fields.len() == 1 && fields.get("claims").is_some_and(Value::is_array) => {
+                fields["claims"].as_array().cloned().unwrap_or_default()
+            }
+            item => vec![item],
+        });
+    Ok(items.collect())
 }
 
 /// Blank lines, headings and bullets are not claims.
-fn lines(text: &str) -> Vec<WrittenClaim> {
+fn lines(text: &str) -> Vec<Value> {
     let is_heading = |line: &&str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
     let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !is_heading(line));
     let bare = lines.map(|line| ["- ", "* ", "• "].iter().find_map(|it| line.strip_prefix(it)).unwrap_or(line));
-    bare.map(|claim| WrittenClaim::Text(claim.trim().into())).collect()
+    bare.map(|claim| claim.trim().into()).collect()
 }
 
 #[cfg(test)]
@@ -61,7 +61,8 @@ mod tests {
 
     #[test]
     fn every_form_gives_the_same_claims() {
-        let forms = ["# Title\r\n\r\n- [1] a\r\n-1 < 0\r\n", r#"["[1] a", "-1 < 0"]"#, r#"{"claims":["[1] a","-1 < 0"]}"#];
+        let forms =
+            ["# Title\r\n\r\n- [1] a\r\n-1 < 0\r\n", r#"["[1] a", "-1 < 0"]"#, r#"{"claims":["[1] a","-1 < 0"]}"#];
         for form in forms.into_iter().chain(["[1] a\n-1 < 0"]) {
             assert_eq!(json!(parse(form, "txt").unwrap()), json!(["[1] a", "-1 < 0"]), "{form}");
         }
@@ -70,6 +71,6 @@ mod tests {
     #[test]
     fn broken_json_is_never_read_as_lines() {
         assert!(parse("[\n  \"a\",\n]", "txt").unwrap_err().contains("line 3"));
-        assert!(parse("{\"claim\":\"a\"}\n{\"text\":\"b\"}", "").unwrap_err().starts_with("claim 2: "));
+        assert!(parse("{\"claim\":\"a\"}\nb", "").unwrap_err().contains("line 2"));
     }
 }

@@ -86,7 +86,11 @@ async fn list(client: &Client, Arguments { state, mode, tag, since, limit, json,
         return terminal::print_json(&page);
     }
     if page.jobs.is_empty() {
-        return terminal::print(if query.is_empty() { "No job is stored; `capctl consult` starts one." } else { "No job fits." });
+        return terminal::print(if query.is_empty() {
+            "No job is stored; `capctl consult` starts one."
+        } else {
+            "No job fits."
+        });
     }
     let rows = page.jobs.into_iter().map(|job| {
         let (created, name) = (job.created_at.strftime("%F %R UTC").to_string(), job.name.unwrap_or_default());

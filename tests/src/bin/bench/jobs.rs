@@ -30,8 +30,8 @@ pub fn run() {
     };
     let [start] = race(STARTS, Duration::ZERO, [&mut start]);
     let (daemon, client) = frontend(&site);
-    let [mut one, mut page, mut tagged, mut none] =
-        [&format!("/{id}"), "", "?tag=bench", "?state=done&mode=debate"].map(|rest| Wire::new(&client, &format!("/v1/jobs{rest}"), None));
+    let [mut one, mut page, mut tagged, mut none] = [&format!("/{id}"), "", "?tag=bench", "?state=done&mode=debate"]
+        .map(|rest| Wire::new(&client, &format!("/v1/jobs{rest}"), None));
     let [one, page, tagged, none] = race(
         ROUNDS,
         Duration::ZERO,
