@@ -43,7 +43,8 @@ fn patient(provider: &Provider) -> Site {
 fn a_refused_login_is_auth_expired(provider: &Provider) {
     let gateway = patient(provider).up();
     let reply = fail(&gateway, provider, "auth");
-    assert!(reply.assert_error(503, "auth_expired").contains("capctl login"), "{reply:#?}");
+    let cure = if provider.name == providers::api::PROVIDER.name { "api_key_file" } else { "capctl login" };
+    assert!(reply.assert_error(503, "auth_expired").contains(cure), "{reply:#?}");
     assert!(retry_after(&reply) > 0);
     gateway.wait_for_provider(provider.name, "state", "signed_out");
 }

@@ -29,7 +29,7 @@ fn the_curl_that_it_prints_works() {
     let gateway = site().up();
     gateway.vendor.script(capitoline_tests::standin::Rule::new("[[say:Salve]]"));
     let banner = gateway.up.stdout();
-    let example = &banner[banner.find("curl ").unwrap()..];
+    let example = &banner[banner.find("curl http://").unwrap()..];
     let printed = run(gateway.command("/bin/sh").env("PATH", "/usr/bin").args(["-c", example]), "").output();
     assert!(printed.contains("Salve"), "{printed}");
 }

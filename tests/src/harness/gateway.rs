@@ -30,7 +30,7 @@ impl Deref for Gateway {
 impl Gateway {
     pub fn start(command: &mut Command, site: Site) -> Self {
         let mut up = Daemon::start(command);
-        up.wait_until("its curl example", |up| up.stdout().contains("curl "));
+        up.wait_until("its curl example", |up| up.stdout().contains("curl http://"));
         let banner = up.stdout();
         let word = |prefix| banner.split([' ', '\n', '"', '\'']).find(|word| word.starts_with(prefix));
         let client = Client::new(word("http://").expect("up printed no address"));

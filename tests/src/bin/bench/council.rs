@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::race::{print_table, race};
 
-const ROUNDS: usize = 20;
+const ROUNDS: usize = 7;
 /// Each member takes this long in each stage, so that they all end at once: the hardest case for the CPU.
 const CALL: Duration = Duration::from_secs(1);
 const STAGES: u32 = 3;

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::direct::{Direct, Running};
 use crate::race::{print_table, race};
 
-const ROUNDS: usize = 100;
+/// A slower CLI gets fewer rounds, so that each takes about this long.
+const BUDGET: Duration = Duration::from_secs(60);
 const PROMPT: &str = "hi";
 
 pub fn run() {
@@ -34,10 +35,11 @@ fn measure(provider: &Provider) {
         });
         took
     };
+    let rounds = (BUDGET.div_duration_f64(start_up * 8) as usize).clamp(9, 100);
     // The gateway starts a new spare after each call, which must not run beside the next attempt.
-    let [through_gateway, floor, cold] = race(ROUNDS, start_up * 3, [&mut through_gateway, &mut floor, &mut cold]);
+    let [through_gateway, floor, cold] = race(rounds, start_up * 2, [&mut through_gateway, &mut floor, &mut cold]);
 
-    println!("{}, {ROUNDS} rounds in shuffled order", provider.model);
+    println!("{}, {rounds} rounds in shuffled order", provider.model);
     print_table(&[
         ("through the gateway", &through_gateway),
         ("floor: the CLI started ahead, no sandbox", &floor),

@@ -9,7 +9,7 @@ use crate::direct::Direct;
 use crate::first_token::{ask_ahead, first_token, timed};
 use crate::race::{print_table, race};
 
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 20;
 const TOOLS: usize = 28;
 /// Of history, before the question.
 const TURNS: usize = 100;
