@@ -5,9 +5,9 @@ use std::sync::Arc;
 use capitoline_config::Config;
 
 use crate::{
-    ask::{Ask, Completion, Sink},
+    ask::{Ask, Audience, Completion},
     auth::Auth,
-    deliberate::Council,
+    deliberate::{Chores, Council},
     dispatch::{Context, Dispatcher, Route},
     error::ApiError,
     jobs::{Jobs, Keeping},
@@ -38,10 +38,14 @@ enum Way {
 }
 
 impl Gateway {
-    pub async fn plan(self: &Arc<Self>, context: Context, mut ask: Ask) -> Result<Plan, ApiError> {
+    pub async fn plan(self: &Arc<Self>, context: Context, ask: Ask) -> Result<Plan, ApiError> {
+        self.plan_with(context, ask, Chores::Possible).await
+    }
+
+    pub async fn plan_with(self: &Arc<Self>, context: Context, mut ask: Ask, chores: Chores) -> Result<Plan, ApiError> {
         let way = if let Some(settings) = self.config.enabled_council(&ask.model) {
             context.caller.may_use(&[&ask.model])?;
-            let council = Council::convene(&self.dispatcher, settings, context, ask).await?;
+            let council = Council::convene(&self.dispatcher, settings, context, ask, chores).await?;
             if council.ask().store {
                 Way::StoredCouncil(Box::new(Keeping::new(&self.jobs, council)?))
             } else {
@@ -66,12 +70,13 @@ impl Plan {
     }
 
     /// Dropping the future stops every call that it has started.
-    pub async fn run(self, sink: Sink<'_>) -> Result<Completion, ApiError> {
+    pub async fn run(self, audience: impl Into<Audience<'_>>) -> Result<Completion, ApiError> {
+        let audience = audience.into();
         match self.way {
-            Way::Direct(context, route) => self.gateway.dispatcher.call(&context, &route, sink).await,
+            Way::Direct(context, route) => self.gateway.dispatcher.call(&context, &route, audience.words).await,
             // Boxed, so that a direct call does not carry a council's state.
-            Way::Council(council) => Box::pin(council.run(&self.gateway.dispatcher, sink, None)).await,
-            Way::StoredCouncil(council) => Box::pin(council.run(&self.gateway.jobs, sink)).await,
+            Way::Council(council) => Box::pin(council.run(&self.gateway.dispatcher, audience, None)).await,
+            Way::StoredCouncil(council) => Box::pin(council.run(&self.gateway.jobs, audience)).await,
         }
     }
 }

@@ -60,7 +60,7 @@ for_each_blow! {
 }
 
 /// The council `panel`, with a seat for each chain. Ballots rank `local-best` first.
-fn panel(chains: &[&[&str]], judges: &[&str], settings: Value) -> Site {
+pub fn panel(chains: &[&[&str]], judges: &[&str], settings: Value) -> Site {
     let site = (providers::api::PROVIDER.install)(site()).configure_provider(PROVIDER_ID, json!({"spares": 0}));
     site.vendor.list_models(&["best", "fair", "haiku", "judge"]);
     for (model, answer) in [("best", "1 best"), ("fair", "2 fair"), ("haiku", "3 poor"), ("judge", "the synthesis")] {
@@ -70,7 +70,7 @@ fn panel(chains: &[&[&str]], judges: &[&str], settings: Value) -> Site {
     site.configure(json!({"council": {"panel": merged(json!({"seats": seats, "judge": {"chain": judges}}), settings)}}))
 }
 
-const SERVERS: &[&[&str]] = &[&["local-fair"], &["local-llama"], &["local-best"]];
+pub const SERVERS: &[&[&str]] = &[&["local-fair"], &["local-llama"], &["local-best"]];
 
 /// Asks the panel, and deals the blow to its victim's call whose prompt holds `stage`.
 fn strike(site: Site, blow: Blow, stage: &str) -> Reply {
@@ -148,7 +148,8 @@ fn a_synthesis_that_breaks_off_in_a_stream_is_followed_by_the_top_answer() {
     let seen = gateway.owner.stream(&chat("panel", "Why?")).finish();
     let text = seen.text();
     assert!(text.starts_with("half a\n\n") && text.contains("broke off") && text.ends_with("\n\n1 best"), "{text}");
-    assert_says(&seen.finishing_chunk()["capitoline"]["council"]["note"], "No judge finished");
+    let note = seen.finishing_chunk()["capitoline"]["council"]["note"].to_string();
+    assert!(note.contains("No judge finished") && !note.contains("again"), "{note}");
 }
 
 #[test]
@@ -182,4 +183,75 @@ fn a_chore_rule_is_configurable_and_stays_among_the_councils_own_models() {
     let gateway = panel(chains, &["local-judge"], json!({"chores": {"starts_with": ["Title:"]}})).up();
     assert_eq!(gateway.owner.chat(&chat("panel", "Title: this")).answer(), "2 fair");
     assert_eq!(gateway.owner.chat(&chat("panel", "### Task: this")).answer(), "the synthesis");
+    let messages = json!([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Title: this"}]);
+    assert_says(
+        &record(&gateway.owner.chat(&json!({"model": "panel", "messages": messages})))["note"],
+        "chores.starts_with",
+    );
+}
+
+#[test]
+fn a_judge_that_hangs_refuses_or_is_cut_gives_way_to_the_next() {
+    let settings = json!({"ranking": false, "stage_timeout_s": 3});
+    let gateway = panel(SERVERS, &["local-haiku", "local-judge"], settings).up();
+    for (blow, code) in [("hold:0", "timeout"), ("fail:refusal", "vendor_rejected"), ("fail:length", "bad_output")] {
+        gateway.vendor.script(Rule::new(&format!("[[{blow}]]")).for_model("haiku").for_text(code));
+        let reply = gateway.owner.chat(&chat("panel", code));
+        assert_eq!(record(&reply)["judge"]["fellBackFrom"], json!([format!("local-haiku ({code})")]));
+        assert_eq!(reply.answer(), "the synthesis");
+    }
+    assert_eq!(gateway.wait_for_rows("usage WHERE model = 'local-haiku'", 1)[0]["outcome"], "timeout");
+
+    let limited = gateway.owner.chat(&merged(chat("panel", "bad_output"), json!({"max_tokens": 9})));
+    assert_eq!(record(&limited)["judge"]["model"], "local-haiku", "the caller's own limit cut it");
+    assert_eq!(gateway.owner.stream(&chat("panel", "bad_output")).finish().text(), "3 poor");
+}
+
+#[test]
+fn a_refusal_that_was_streamed_is_called_one() {
+    let gateway = panel(SERVERS, &[MODEL], json!({"ranking": false})).up();
+    gateway.vendor.script(Rule::new("[[say:I will not]][[fail:refusal]]").for_model("haiku"));
+    let text = gateway.owner.stream(&chat("panel", "Why?")).finish().text();
+    assert!(text.contains("refused") && !text.contains("broke off") && text.ends_with("2 fair"), "{text}");
+}
+
+#[test]
+fn a_cut_answer_is_marked_and_a_whole_one_stands_in_for_the_judge() {
+    let gateway = panel(SERVERS, &["local-nonesuch"], json!({})).up();
+    gateway.vendor.script(Rule::new("[[fail:length]]").for_model("best"));
+    let reply = gateway.owner.chat(&chat("panel", "Why?"));
+    assert_eq!(json!(column(&record(&reply)["members"], "truncated")), json!([null, null, true]));
+    assert_eq!(reply.answer(), "2 fair");
+    assert_eq!(prompts(&gateway, |prompt| prompt.mentions("is unfinished")).len(), 2);
+}
+
+#[test]
+fn a_lone_ballot_names_no_leader() {
+    let gateway = panel(SERVERS, &["local-judge"], json!({})).up();
+    ["fair", "llama"].iter().for_each(|model| gateway.vendor.script(Rule::new("[[ballot:no]]").for_model(model)));
+    assert_says(&record(&gateway.owner.chat(&chat("panel", "Why?")))["note"], "Only one ballot");
+    let judge = &prompts(&gateway, Prompt::is_synthesis)[0].prompt;
+    assert!(judge.mentions("1 of the 3 authors") && judge.mentions("on no ballot") && !judge.mentions("ranked first"));
+}
+
+#[test]
+fn a_key_short_of_calls_loses_the_ballots_or_spends_nothing() {
+    let gateway = panel(SERVERS, &["local-judge"], json!({})).up();
+    let caller = gateway.new_caller(&["capped", "--daily-limit", "14"]);
+    assert_eq!(record(&caller.chat(&chat("panel", "Why?")))["calls"], 7);
+    caller.chat(&chat("local-best", "Why?")).ok();
+    let reply = caller.chat(&chat("panel", "Why?"));
+    assert_eq!((reply.answer().as_str(), &record(&reply)["shape"]), ("the synthesis", &json!("fast")));
+    assert_says(&record(&reply)["note"], "too few calls");
+    assert!(caller.chat(&chat("panel", "Why?")).assert_error(429, "rate_limited").contains("has 2 left"));
+    assert_eq!(gateway.vendor.requests().len(), 12);
+}
+
+#[test]
+fn a_seat_does_not_step_down_onto_another_seats_model() {
+    let chains: &[&[&str]] = &[&["local-nonesuch", "local-best", "local-fair"], &["local-best"]];
+    let gateway = panel(chains, &["local-judge"], json!({})).up();
+    let members = record(&gateway.owner.chat(&chat("panel", "Why?")))["members"].take();
+    assert_eq!(column(&members, "model"), ["local-fair", "local-best"]);
+    assert_eq!(members[0]["fellBackFrom"][1], "local-best (seated)");
 }

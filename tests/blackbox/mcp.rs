@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::common::*;
 use crate::content::{data_url, picture};
+use crate::council_losses::{SERVERS, panel};
 
 const OLDEST: &str = "2025-03-26";
 /// It has no handshake, and takes another way through the transport.
@@ -109,6 +110,20 @@ fn a_councils_dissent_is_in_the_text_and_a_low_effort_skips_the_ranking() {
     assert_eq!(ranked["content"].to_string().matches("disputes the answer of claude-fable").count(), 3, "{ranked:#}");
     let fast = call(&gateway.owner, "ask_council", &json!({"question": "Why?", "effort": "low"}));
     assert_eq!(fast["structuredContent"]["council"]["calls"], 5, "{fast:#}");
+}
+
+#[test]
+fn a_followed_council_takes_no_chore_replaces_a_broken_judge_and_warns_of_abstentions() {
+    let gateway = panel(SERVERS, &["local-haiku", "local-judge"], json!({})).up();
+    gateway.vendor.script(Rule::new("[[say:half a]][[fail:cut]]").for_model("haiku"));
+    gateway.vendor.script(Rule::new("[[ballot:no]]").for_model("fair"));
+    let params =
+        json!({"arguments": {"council": "panel", "question": "### Task: why?"}, "_meta": {"progressToken": 1}});
+    let result = messages(lines(send(&gateway.owner, NEWEST, "ask_council", params))).last().unwrap()["result"].take();
+    assert_eq!(result["structuredContent"]["synthesis"], "the synthesis", "{result:#}");
+    assert_eq!(result["structuredContent"]["warnings"], json!(["local-fair cast no ballot: its reply holds no JSON"]));
+    let as_a_model = call(&gateway.owner, "ask_model", &json!({"model": "panel", "prompt": "Why?"}));
+    assert_fails(&as_a_model, "bad_request: model: panel is a council, and costs several calls; use ask_council");
 }
 
 #[test]

@@ -46,6 +46,22 @@ fn a_failed_request_is_counted_and_the_rest_go_on() {
 }
 
 #[test]
+fn every_failure_of_a_member_is_counted_and_every_seat_has_a_row() {
+    let chains: &[&[&str]] = &[&["local-haiku", "local-best"], &["local-fair"], &["local-nonesuch"]];
+    let gateway = crate::council_losses::panel(chains, &["local-judge"], json!({"ranking": false})).up();
+    let line = |question| json!({"question": question, "answer": 4}).to_string();
+    gateway.write("q.jsonl", &["All fail?", "One fails?", "None fails?"].map(line).join("\n"));
+    gateway.vendor.script(Rule::new("[[fail:context]]").for_text("All fail?"));
+    gateway.vendor.script(Rule::new("[[fail:context]]").for_text("One fails?").for_model("haiku"));
+    let printed = gateway.capctl(&["measure", "q.jsonl", "-m", "panel", "--json"]).stdout;
+    let report: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert_eq!(
+        json!(["model", "asked", "failed"].map(|field| column(&report["models"][0]["members"], field))),
+        json!([["local-haiku", "local-best", "local-fair", "no model"], [3, 2, 3, 3], [2, 1, 1, 3]])
+    );
+}
+
+#[test]
 fn a_mistake_in_the_file_or_a_name_costs_nothing() {
     let gateway = two_seats();
     gateway.write("q.jsonl", "{\"question\": \"2+2?\", \"answer\": 4}\n{\"question\": \"2+3?\"}\n");

@@ -15,6 +15,25 @@ pub enum Event {
 /// Where events go as they happen. With none, nothing reaches the client early, so a call can be repeated.
 pub type Sink<'a> = Option<&'a mpsc::Sender<Event>>;
 
+/// Who follows a deliberation. Words that have gone to no one can be taken back, and another model asked.
+#[derive(Clone, Copy, Default)]
+pub struct Audience<'a> {
+    pub progress: Sink<'a>,
+    pub words: Sink<'a>,
+}
+
+impl<'a> Audience<'a> {
+    pub fn of_progress(progress: Sink<'a>) -> Self {
+        Self { progress, words: None }
+    }
+}
+
+impl<'a> From<Sink<'a>> for Audience<'a> {
+    fn from(sink: Sink<'a>) -> Self {
+        Self { progress: sink, words: sink }
+    }
+}
+
 /// What a model said.
 #[derive(Debug, Clone, Default)]
 pub struct Answer {

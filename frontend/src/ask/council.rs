@@ -83,6 +83,9 @@ pub struct Member {
     pub effort: Option<Effort>,
     pub label: String,
     pub answer: String,
+    /// The output limit cut its answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
     pub ms: u64,
     /// Of its answer alone.
     #[schemars(with = "std::collections::BTreeMap<String, u64>")]
@@ -98,6 +101,9 @@ pub struct Lost {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     pub reason: String,
+    /// Each model of its chain that failed or was passed over.
+    #[serde(default)]
+    pub tried: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

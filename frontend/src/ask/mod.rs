@@ -12,7 +12,7 @@ pub mod tools;
 
 use capitoline_proto::{Effort, Prompt};
 
-pub use answer::{Answer, Completion, Event, Sink};
+pub use answer::{Answer, Audience, Completion, Event, Sink};
 pub use conversation::Conversation;
 pub use schema::{Adapted, Schema};
 pub use stop::{Cutter, Stops};

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 use wildmatch::WildMatch;
 
-use super::daily::Daily;
+use super::daily::{self, Daily};
 use crate::{
     error::{ApiError, Code},
     store::keys::{Key, KeyLimits},
@@ -88,6 +88,17 @@ impl Caller {
     /// Takes back a call that reached no vendor.
     pub fn refund_call(&self) {
         self.today.refund();
+    }
+
+    /// Whether its key has this many calls left today. None is set aside.
+    pub fn afford(&self, calls: usize) -> Result<(), ApiError> {
+        let now_ms = capitoline_host::now_ms();
+        let left = self.limits.daily_limit.map(|limit| self.today.left(limit, now_ms));
+        let Some(left) = left.filter(|&left| (left as usize) < calls) else { return Ok(()) };
+        let message = format!(
+            "this needs {calls} calls, and this key has {left} left for today; the count starts anew at 00:00 UTC"
+        );
+        Err(Code::RateLimited.because(message).retry_after(daily::until_tomorrow_s(now_ms)))
     }
 
     /// Counts a model call against its key's daily limit.

@@ -1,6 +1,6 @@
 //! A key's calls in the current UTC day.
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::time::DAY_MS;
 
@@ -20,16 +20,29 @@ impl Daily {
 
     /// Past the limit, gives the seconds until the next day.
     pub fn spend(&self, limit: u32, now_ms: i64) -> Result<(), u64> {
-        let (day, calls) = &mut *self.0.lock();
-        if *day != now_ms / DAY_MS {
-            (*day, *calls) = (now_ms / DAY_MS, 0);
-        }
+        let (_, calls) = &mut *self.today(now_ms);
         if *calls >= limit {
-            return Err((DAY_MS - now_ms % DAY_MS).unsigned_abs().div_ceil(1000));
+            return Err(until_tomorrow_s(now_ms));
         }
         *calls += 1;
         Ok(())
     }
+
+    pub fn left(&self, limit: u32, now_ms: i64) -> u32 {
+        limit.saturating_sub(self.today(now_ms).1)
+    }
+
+    fn today(&self, now_ms: i64) -> MutexGuard<'_, (i64, u32)> {
+        let mut count = self.0.lock();
+        if count.0 != now_ms / DAY_MS {
+            *count = (now_ms / DAY_MS, 0);
+        }
+        count
+    }
+}
+
+pub fn until_tomorrow_s(now_ms: i64) -> u64 {
+    (DAY_MS - now_ms % DAY_MS).unsigned_abs().div_ceil(1000)
 }
 
 #[cfg(test)]

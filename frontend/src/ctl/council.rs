@@ -10,6 +10,7 @@ pub fn report(record: &Record) -> String {
         record.dissent.iter().map(|named| format!("{} on {}: {}", named.by, author(&named.label), named.error));
     let lost = record.lost.iter().map(|lost| format!("{}: {}", lost.family, lost.reason));
     let abstained = record.abstained.iter().map(|abstention| format!("{}: {}", abstention.by, abstention.reason));
+    let cut = record.members.iter().filter(|member| member.truncated).map(|member| member.model.clone());
     let no_dissent = !record.rankings.is_empty() && record.dissent.is_empty();
     let judge = record.judge.model.as_deref().unwrap_or("none");
     let sections = [
@@ -18,6 +19,7 @@ pub fn report(record: &Record) -> String {
         list("Dissent", dissent),
         list("Abstained", abstained),
         list("Lost seats", lost),
+        list("Cut at the output limit", cut),
         record.note.clone(),
         Some(format!("Judge: {judge}. Calls: {}. Deliberation: {}", record.calls, record.deliberation_id)),
     ];

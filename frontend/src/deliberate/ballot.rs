@@ -31,8 +31,11 @@ pub fn strict_object(properties: &Value) -> Value {
 
 /// The entries, best first, or the reason for the abstention.
 pub fn read(reply: &str, labels: &[&str]) -> Result<Vec<Entry>, &'static str> {
-    let value = last_json(reply).ok_or("its reply holds no JSON")?;
-    let list = value.get("ranking").unwrap_or(&value);
+    let mut value = last_json(reply).ok_or("its reply holds no JSON")?;
+    let mut list = value.get_mut("ranking").map(Value::take).unwrap_or(value);
+    // Models write null for a field that they have nothing to put in.
+    let written = list.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+    written.for_each(|entry| entry.retain(|_, field| !field.is_null()));
     let mut entries = Vec::<Entry>::deserialize(list).map_err(|_| "the last JSON in its reply is not a ballot")?;
     let held = |label: &&str| entries.iter().any(|entry| entry.placing.label == *label);
     if entries.len() != labels.len() || !labels.iter().all(held) {
@@ -46,16 +49,29 @@ pub fn read(reply: &str, labels: &[&str]) -> Result<Vec<Entry>, &'static str> {
     Ok(entries)
 }
 
-/// The last object or list that stands in `text`, whatever is around it.
+/// The last object, or list of objects, that stands in `text`, whatever is around it.
 pub fn last_json(mut text: &str) -> Option<Value> {
     let mut last = None;
     while let Some(start) = text.find(['{', '[']) {
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter();
-        let found = values.next().and_then(Result::ok);
-        text = &text[start + if found.is_some() { values.byte_offset() } else { 1 }..];
-        last = found.or(last);
+        let found = values.next()?;
+        text = &text[start + if found.is_ok() { values.byte_offset() } else { 1 }..];
+        match found {
+            Ok(value) if has_fields(&value) => last = Some(value),
+            // The last one was cut short, and an earlier one does not stand for it.
+            Err(error) if error.is_eof() && text.contains(':') => last = None,
+            _ => {}
+        }
     }
     last
+}
+
+/// Prose has brackets too, as in "See [1]."
+fn has_fields(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_fields),
+        _ => value.as_object().is_some_and(|fields| !fields.is_empty()),
+    }
 }
 
 #[cfg(test)]
@@ -76,6 +92,13 @@ mod tests {
         let (quoted, own) = (ballot(&[("A", json!(1)), ("B", json!(2))]), ballot(&[("A", json!(7)), ("B", json!(1))]));
         assert_eq!(order(&format!("One says {quoted} [é {{ but:\n```json\n{own}\n```\nDone.")), Ok("BA".into()));
         assert!(order(&format!("{quoted} but {}", &own[..own.len() - 3])).is_err());
+    }
+
+    #[test]
+    fn null_fields_and_a_citation_after_it_do_not_spoil_a_ballot() {
+        let own = r#"[{"label": "A", "errors": null, "rank": 2}, {"label": "B", "reason": null, "rank": 1}]"#;
+        assert_eq!(order(&format!("{own} See [1], [] and {{}}.")), Ok("BA".into()));
+        assert!(order(&format!(r#"{own} or rather {{"ranking": [{{"errors": [], "#)).is_err());
     }
 
     #[test]

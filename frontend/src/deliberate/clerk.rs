@@ -12,12 +12,13 @@ use tokio::{
 use super::{
     Minutes,
     brief::Brief,
+    holdings::Holdings,
     quorum,
     seating::{Miss, Misses},
 };
 use crate::{
     ask::{
-        Completion, Event, FieldNames, Sink,
+        Audience, Completion, Event, FieldNames, Sink,
         council::{Progress, Stage},
     },
     dispatch::{Context, Dispatcher, Model, Route},
@@ -33,6 +34,10 @@ pub struct Step<'a> {
     pub brief: &'a Brief,
     /// Models that may not take it, under any of their names.
     pub barred: &'a [Arc<Model>],
+    /// Where given, the seat does not step down onto a model that another holds.
+    pub holdings: Option<&'a Holdings>,
+    /// Answers have been paid for and wait on this step, so every model of its chain gets a full chance.
+    pub judges: bool,
 }
 
 pub struct Heard {
@@ -48,6 +53,8 @@ pub struct Unheard {
     pub misses: Misses,
     /// The text that had gone to the client.
     pub spoken: String,
+    /// The last model that was asked refused.
+    pub refused: bool,
     /// Of the answers that were of no use.
     pub tokens: Tokens,
 }
@@ -55,17 +62,22 @@ pub struct Unheard {
 pub struct Clerk<'a> {
     pub dispatcher: &'a Dispatcher,
     pub context: &'a Context,
-    /// For one step, with its whole chain.
+    /// For one step, with its whole chain, or for one judge.
     timeout: Duration,
-    sink: Sink<'a>,
+    audience: Audience<'a>,
     minutes: Option<&'a Minutes>,
 }
 
 impl<'a> Clerk<'a> {
     /// A step may take as long as the context lets a call wait for a slot.
-    pub fn new(dispatcher: &'a Dispatcher, context: &'a Context, sink: Sink<'a>, minutes: Option<&'a Minutes>) -> Self {
+    pub fn new(
+        dispatcher: &'a Dispatcher,
+        context: &'a Context,
+        audience: Audience<'a>,
+        minutes: Option<&'a Minutes>,
+    ) -> Self {
         let timeout = context.queue_wait.unwrap_or(dispatcher.config().limits.queue_wait_s.get());
-        Self { dispatcher, context, timeout, sink, minutes }
+        Self { dispatcher, context, timeout, audience, minutes }
     }
 
     /// How the model called `name` would get this step, if it can take it now.
@@ -77,31 +89,58 @@ impl<'a> Clerk<'a> {
         step.brief.route(model.clone(), step.effort).map_err(|error| Miss::new(&model.name, error))
     }
 
-    /// The step's answer, from the minutes or else from a model. With `aloud`, its words go to the client as they come.
-    pub async fn hear(&self, step: &Step<'_>, aloud: bool) -> Result<Heard, Unheard> {
-        let Some(minutes) = self.minutes else { return self.walk(step, aloud).await };
-        if let Some(heard) = minutes.replay(step.stage, step.seat) {
+    /// Holds the seat's first choice, or the model of its minute, before any other seat can step down.
+    pub fn reserve(&self, step: &Step) {
+        match (self.replay(step.stage, step.seat), step.holdings) {
+            (Some(heard), Some(holdings)) => holdings.hold(step.seat, &heard.model, heard.completion.effort),
+            _ => _ = step.chain.first().map(|name| self.seat(step, name)),
+        }
+    }
+
+    /// Admits the model, and holds it. A first choice is the owner's, even if two seats share it.
+    fn seat(&self, step: &Step, name: &str) -> Result<Route, Miss> {
+        let Some(holdings) = step.holdings else { return self.admit(step, name) };
+        holdings.release(step.seat);
+        let route = self.admit(step, name)?;
+        if step.chain[0] != name && holdings.is_held(&route.model, route.effort) {
+            return Err(Miss::seated(&route.model.name));
+        }
+        holdings.hold(step.seat, &route.model, route.effort);
+        Ok(route)
+    }
+
+    /// What an earlier run has paid for.
+    pub fn replay(&self, stage: Stage, seat: &str) -> Option<Heard> {
+        self.minutes?.replay(stage, seat)
+    }
+
+    /// The step's answer, from the minutes or else from a model. A judge's words go to the audience as they come.
+    pub async fn hear(&self, step: &Step<'_>) -> Result<Heard, Unheard> {
+        if let Some(heard) = self.replay(step.stage, step.seat) {
             return Ok(heard);
         }
-        // No one reads a job's words as they come, and a call that has been silent can be repeated.
-        let heard = self.walk(step, aloud && !minutes.are_kept()).await?;
-        minutes.record(step.stage, step.seat, &heard).await;
+        let heard = self.walk(step).await?;
+        if let Some(minutes) = self.minutes {
+            minutes.record(step.stage, step.seat, &heard).await;
+        }
         Ok(heard)
     }
 
     /// Walks down the step's chain until a model answers.
-    async fn walk(&self, step: &Step<'_>, aloud: bool) -> Result<Heard, Unheard> {
-        let (deadline, mut chain, mut unheard) = (Instant::now() + self.timeout, step.chain.iter(), Unheard::default());
-        while let Some(route) = unheard.misses.next(&mut chain, |name| self.admit(step, name)) {
+    async fn walk(&self, step: &Step<'_>) -> Result<Heard, Unheard> {
+        let (opened, mut chain, mut unheard) = (Instant::now(), step.chain.iter(), Unheard::default());
+        while let Some(route) = unheard.misses.next(&mut chain, |name| self.seat(step, name)) {
             let (started, name) = (Instant::now(), &route.model.name);
-            let result = match self.sink.filter(|_| aloud) {
+            let deadline = if step.judges { started } else { opened } + self.timeout;
+            let result = match self.audience.words.filter(|_| step.judges) {
                 Some(sink) => self.call_aloud(&route, deadline, sink, &mut unheard.spoken).await,
                 None => self.call(&route, deadline, None).await,
             };
-            // A refusal is the model's own decision, and no other is asked in order to get round it.
-            let refused = result.as_ref().is_ok_and(|completion| completion.answer.finish == Finish::Refusal);
+            let spoke = !unheard.spoken.trim().is_empty();
+            let must_be_whole = step.judges && !spoke && route.prompt.sampling.max_tokens.is_none();
+            unheard.refused = result.as_ref().is_ok_and(|completion| completion.answer.finish == Finish::Refusal);
             result.iter().for_each(|completion| unheard.tokens += completion.answer.tokens);
-            match result.and_then(|completion| usable(completion, name, step.brief.ask.names)) {
+            match result.and_then(|completion| usable(completion, name, step.brief.ask.names, must_be_whole)) {
                 Ok(completion) => {
                     let (ms, fell_back_from) = (started.elapsed().as_millis() as u64, unheard.misses.listed());
                     return Ok(Heard { model: route.model, completion, ms, fell_back_from });
@@ -112,7 +151,8 @@ impl<'a> Clerk<'a> {
                     unheard.misses.add(name, error);
                 }
             }
-            if refused || !unheard.spoken.trim().is_empty() || Instant::now() >= deadline {
+            // A refusal of the question is the model's own decision, and no other is asked in order to get round it.
+            if spoke || (!step.judges && (unheard.refused || Instant::now() >= deadline)) {
                 break;
             }
         }
@@ -125,7 +165,7 @@ impl<'a> Clerk<'a> {
         steps: &[Step<'_>],
         check: impl Fn(usize, Result<Heard, Unheard>) -> (T, String),
     ) -> Vec<T> {
-        let hearing = steps.iter().enumerate().map(|(at, step)| async move { (at, self.hear(step, false).await) });
+        let hearing = steps.iter().enumerate().map(|(at, step)| async move { (at, self.hear(step).await) });
         let (mut pending, mut ended) = (hearing.collect::<FuturesUnordered<_>>(), Vec::new());
         while let Some((at, result)) = pending.next().await {
             let (Step { stage, seat, .. }, (outcome, news)) = (&steps[at], check(at, result));
@@ -138,18 +178,16 @@ impl<'a> Clerk<'a> {
     }
 
     pub async fn report(&self, progress: Progress) {
-        self.tell(Event::Progress(progress)).await;
+        tell(self.audience.progress, Event::Progress(progress)).await;
     }
 
-    pub async fn tell(&self, event: Event) {
-        if let Some(sink) = self.sink {
-            // If the client has gone, the deliberation is about to be dropped.
-            _ = sink.send(event).await;
-        }
+    pub async fn say(&self, text: &str) {
+        tell(self.audience.words, Event::Delta(Delta::Text(text.into()))).await;
     }
 
     async fn call(&self, route: &Route, deadline: Instant, sink: Sink<'_>) -> Result<Completion, ApiError> {
-        timeout_at(deadline, self.dispatcher.call(self.context, route, sink)).await.unwrap_or_else(|_| {
+        let context = Context { cutoff: Some(deadline), ..self.context.clone() };
+        timeout_at(deadline, self.dispatcher.call(&context, route, sink)).await.unwrap_or_else(|_| {
             let (name, limit) = (&route.model.name, self.timeout);
             Err(Code::Timeout.because(format!("{name} did not finish within the stage's {limit:?} (stage_timeout_s)")))
         })
@@ -178,7 +216,14 @@ impl<'a> Clerk<'a> {
     }
 }
 
-fn usable(completion: Completion, name: &str, names: FieldNames) -> Result<Completion, ApiError> {
+async fn tell(sink: Sink<'_>, event: Event) {
+    if let Some(sink) = sink {
+        // If the client has gone, the deliberation is about to be dropped.
+        _ = sink.send(event).await;
+    }
+}
+
+fn usable(completion: Completion, name: &str, names: FieldNames, must_be_whole: bool) -> Result<Completion, ApiError> {
     let answer = &completion.answer;
     match answer.finish {
         Finish::Refusal => {
@@ -189,6 +234,7 @@ fn usable(completion: Completion, name: &str, names: FieldNames) -> Result<Compl
             "{name} spent its output limit on thinking; raise {}, or lower {}",
             names.max_tokens, names.effort
         ))),
+        Finish::Length if must_be_whole => Err(Code::BadOutput.because(format!("{name} was cut at its output limit"))),
         _ => Ok(completion),
     }
 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     ask::{
-        Answer, Ask, Completion, Sink,
+        Answer, Ask, Audience, Completion,
         council::{Judge, Progress, Record, Shape, Stage},
         tools,
     },
@@ -23,6 +23,13 @@ use crate::{
 };
 
 type Seated = (String, Route);
+
+/// Whether a request came by a route that chat UIs send their chores to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Chores {
+    Possible,
+    Never,
+}
 
 pub struct Council {
     settings: config::Council,
@@ -34,14 +41,15 @@ pub struct Council {
 }
 
 impl Council {
-    /// Fails if no seat can take the request.
+    /// Fails if no seat can take the request, or if the key has too few calls left for the answers and a judge.
     pub async fn convene(
         dispatcher: &Dispatcher,
         settings: &config::Council,
         context: Context,
         mut ask: Ask,
+        chores: Chores,
     ) -> Result<Self, ApiError> {
-        let shape = shape(settings, &ask);
+        let shape = shape(settings, &ask, chores);
         fit(&mut ask, settings.ranking && shape != Shape::Single)?;
         Quorum::settle(dispatcher, settings).await;
         let mut settings = settings.clone();
@@ -56,6 +64,10 @@ impl Council {
         };
         let mut council = Self { settings, context, brief: Brief::new(ask), shape, ignored: Vec::new() };
         let (members, judge) = council.foresee(dispatcher)?;
+        // A job that is resumed has paid for some of them.
+        if council.context.bill.iter().all(|bill| bill.total().calls == 0) {
+            council.context.caller.afford(members.len() + usize::from(judge.is_some()))?;
+        }
         let routes = members.iter().map(|(_, route)| route).chain(&judge);
         routes.for_each(|route| add_new(&mut council.ignored, &route.ignored));
         Ok(council)
@@ -71,7 +83,7 @@ impl Council {
 
     /// Who would sit now: the members, by family, and the judge.
     pub fn foresee(&self, dispatcher: &Dispatcher) -> Result<(Vec<Seated>, Option<Route>), ApiError> {
-        let (clerk, mut misses) = (Clerk::new(dispatcher, &self.context, None, None), Misses::default());
+        let (clerk, mut misses) = (Clerk::new(dispatcher, &self.context, Audience::default(), None), Misses::default());
         let mut seat = |step: Step| misses.next(&mut step.chain.iter(), |name| clerk.admit(&step, name));
         let seats = self.settings.seats.iter();
         let members: Vec<_> =
@@ -87,11 +99,11 @@ impl Council {
     pub async fn run(
         self,
         dispatcher: &Dispatcher,
-        sink: Sink<'_>,
+        audience: Audience<'_>,
         minutes: Option<&Minutes>,
     ) -> Result<Completion, ApiError> {
         let Self { settings, context, brief, shape, mut ignored } = self;
-        let clerk = Clerk::new(dispatcher, &context, sink, minutes);
+        let clerk = Clerk::new(dispatcher, &context, audience, minutes);
         let spent = || context.bill.as_ref().map(Bill::total).unwrap_or_default();
         let mut record = Record {
             deliberation_id: context.deliberation_id.clone().unwrap_or_default(),
@@ -106,7 +118,7 @@ impl Council {
         answers.iter().for_each(|heard| add_new(&mut ignored, &heard.completion.ignored));
         let ask = brief.ask;
         let last = if answers.len() < settings.min_members {
-            let (first, total) = (answers.swap_remove(0), settings.seats.len());
+            let (first, total) = (answers.swap_remove(stages::stand_in(&record).0), settings.seats.len());
             let line = why_single(shape, &record, &first.model.name);
             record.remark(&line);
             clerk.report(Progress { stage: Stage::Answers, done: total, total, line }).await;
@@ -130,8 +142,8 @@ impl Council {
     }
 }
 
-fn shape(settings: &config::Council, ask: &Ask) -> Shape {
-    if is_chore(&settings.chores, &ask.prompt) {
+fn shape(settings: &config::Council, ask: &Ask, chores: Chores) -> Shape {
+    if chores == Chores::Possible && is_chore(&settings.chores, &ask.prompt) {
         Shape::Single
     } else if settings.ranking && ask.effort != Some(Effort::Low) {
         Shape::Ranked
@@ -140,6 +152,7 @@ fn shape(settings: &config::Council, ask: &Ask) -> Shape {
     }
 }
 
+/// A system message makes no difference: a chat UI may add the model's own to its chores.
 fn is_chore(rule: &config::Chores, prompt: &Prompt) -> bool {
     let [turn] = &prompt.turns[..] else { return false };
     matches!(&turn.parts[..], [Part::Text(text)] if rule.starts_with.iter().any(|start| text.starts_with(start)))
@@ -166,7 +179,7 @@ fn fit(ask: &mut Ask, effort_counts: bool) -> Result<(), ApiError> {
 
 fn why_single(meant: Shape, record: &Record, model: &str) -> String {
     if meant == Shape::Single {
-        return format!("This looks like a chat UI's chore, so {model} answered alone.");
+        return format!("This starts like a chat UI's chore (chores.starts_with), so {model} answered alone.");
     }
     let (answered, seats) = (record.members.len(), record.members.len() + record.lost.len());
     format!("Only {answered} of {seats} seats answered. This is the answer of {model}, and nobody ranked it.")

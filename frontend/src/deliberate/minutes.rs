@@ -59,10 +59,6 @@ impl Minutes {
         Self { entries: Mutex::new(earlier), keeper: Some(keeper) }
     }
 
-    pub(super) fn are_kept(&self) -> bool {
-        self.keeper.is_some()
-    }
-
     fn find(&self, stage: Stage, seat: &str) -> Option<Minute> {
         self.entries.lock().iter().find(|minute| minute.stage == stage && minute.reply.vendor == seat).cloned()
     }

@@ -8,6 +8,7 @@ mod brief;
 mod clerk;
 pub mod consult;
 mod council;
+mod holdings;
 mod minutes;
 mod prompts;
 mod quorum;
@@ -15,6 +16,7 @@ mod seating;
 mod stages;
 mod tally;
 
-pub use council::Council;
+pub use council::{Chores, Council};
 pub use minutes::{Keeper, Minute, Minutes};
 pub use quorum::Quorum;
+pub use seating::failure_of;

@@ -4,6 +4,8 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{ApiError, Code};
 
+const SEATED: &str = "seated";
+
 /// A model that was passed over, or whose call failed.
 #[derive(Debug, Clone)]
 pub struct Miss {
@@ -22,13 +24,28 @@ impl Miss {
         let error = Code::ModelUnavailable.because(format!("{model} answered, so it may not judge"));
         Self { reason: "answered", ..Self::new(model, error) }
     }
+
+    pub fn seated(model: &str) -> Self {
+        let error = Code::ModelUnavailable.because(format!("{model} holds another seat"));
+        Self { reason: SEATED, ..Self::new(model, error) }
+    }
+}
+
+/// The model and the reason in an entry of [`Misses::listed`], unless the model is not served or sits elsewhere.
+pub fn failure_of(entry: &str) -> Option<(&str, &str)> {
+    let (model, reason) = entry.strip_suffix(')')?.rsplit_once(" (")?;
+    (![SEATED, Code::UnknownModel.into()].contains(&reason)).then_some((model, reason))
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Misses(Vec<Miss>);
 
 impl Misses {
-    pub fn add(&mut self, model: &str, error: ApiError) {
+    pub fn add(&mut self, model: &str, mut error: ApiError) {
+        // The error may be quoted beside a good reply, where advice to send the request again would be wrong.
+        error.message.truncate(
+            error.message.rfind("; send ").filter(|_| error.message.ends_with(" again")).unwrap_or(usize::MAX),
+        );
         self.0.push(Miss::new(model, error));
     }
 

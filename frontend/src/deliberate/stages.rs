@@ -3,20 +3,21 @@
 use std::{slice, sync::Arc};
 
 use capitoline_config as config;
-use capitoline_proto::{Delta, Prompt};
+use capitoline_proto::{Finish, Prompt};
 
 use super::{
     ballot,
     brief::Brief,
     clerk::{Clerk, Heard, Step, Unheard},
+    holdings::Holdings,
     prompts,
     seating::{self, Misses},
     tally,
 };
 use crate::{
     ask::{
-        Answer, Ask, Completion, Event,
-        council::{Abstention, Ballot, Dissent, Lost, Member, Progress, Record, Stage},
+        Answer, Ask, Completion,
+        council::{Abstention, Ballot, Dissent, Lost, Member, Progress, Record, Shape, Stage},
     },
     dispatch::Model,
     error::ApiError,
@@ -25,11 +26,29 @@ use crate::{
 pub const JUDGE: &str = "judge";
 
 pub fn answer_step<'a>(seat: &'a config::Seat, brief: &'a Brief) -> Step<'a> {
-    Step { stage: Stage::Answers, seat: &seat.family, chain: &seat.chain, effort: seat.effort, brief, barred: &[] }
+    Step {
+        stage: Stage::Answers,
+        seat: &seat.family,
+        chain: &seat.chain,
+        effort: seat.effort,
+        brief,
+        barred: &[],
+        holdings: None,
+        judges: false,
+    }
 }
 
 pub fn judge_step<'a>(judge: &'a config::Judge, brief: &'a Brief, barred: &'a [Arc<Model>]) -> Step<'a> {
-    Step { stage: Stage::Synthesis, seat: JUDGE, chain: &judge.chain, effort: judge.effort, brief, barred }
+    Step {
+        stage: Stage::Synthesis,
+        seat: JUDGE,
+        chain: &judge.chain,
+        effort: judge.effort,
+        brief,
+        barred,
+        holdings: None,
+        judges: true,
+    }
 }
 
 /// One answer for each of the record's members, in the order of the seats. There is at least one.
@@ -39,7 +58,10 @@ pub async fn answers(
     brief: &Brief,
     record: &mut Record,
 ) -> Result<Vec<Heard>, ApiError> {
-    let steps: Vec<_> = seats.iter().map(|seat| answer_step(seat, brief)).collect();
+    let holdings = Holdings::default();
+    let steps: Vec<_> =
+        seats.iter().map(|seat| Step { holdings: Some(&holdings), ..answer_step(seat, brief) }).collect();
+    steps.iter().for_each(|step| clerk.reserve(step));
     let families: Vec<_> = steps.iter().map(|step| step.seat).collect();
     open(clerk, Stage::Answers, steps.len(), format!("Asking {}", families.join(", "))).await;
     let results = clerk.hear_all(&steps, |_, result| {
@@ -55,7 +77,8 @@ pub async fn answers(
             }
             Err(unheard) => {
                 let (model, error) = unheard.misses.cause();
-                record.lost.push(Lost { family, model: model.map(String::from), reason: error.to_string() });
+                let (model, tried) = (model.map(String::from), unheard.misses.listed());
+                record.lost.push(Lost { family, model, reason: error.to_string(), tried });
                 misses.push(unheard.misses);
             }
         }
@@ -80,6 +103,7 @@ fn member(family: String, heard: &Heard) -> Member {
         effort: *effort,
         label: String::new(),
         answer: answer.text.clone(),
+        truncated: answer.finish == Finish::Length,
         ms: heard.ms,
         tokens: answer.tokens,
         fell_back_from: heard.fell_back_from.clone(),
@@ -87,6 +111,12 @@ fn member(family: String, heard: &Heard) -> Member {
 }
 
 pub async fn rankings(clerk: &Clerk<'_>, question: &Prompt, record: &mut Record) {
+    let unpaid = record.members.iter().filter(|member| clerk.replay(Stage::Rankings, &member.family).is_none()).count();
+    if unpaid > 0 && clerk.context.caller.afford(unpaid + 1).is_err() {
+        record.shape = Shape::Fast;
+        return record
+            .remark("This key has too few calls left today for ballots and a judge, so the answers are unranked.");
+    }
     let members = &record.members;
     let papers: Vec<_> = (0..members.len()).map(|own| paper(question, members, own)).collect();
     let steps = members.iter().zip(&papers).map(|(member, (brief, _))| Step {
@@ -96,6 +126,8 @@ pub async fn rankings(clerk: &Clerk<'_>, question: &Prompt, record: &mut Record)
         effort: member.effort.unwrap_or_default(),
         brief,
         barred: &[],
+        holdings: None,
+        judges: false,
     });
     let steps: Vec<_> = steps.collect();
     open(clerk, Stage::Rankings, steps.len(), "Each member ranks the others' answers".into()).await;
@@ -122,8 +154,10 @@ pub async fn rankings(clerk: &Clerk<'_>, question: &Prompt, record: &mut Record)
         }
     }
     record.aggregate = tally::tally(&record.rankings);
-    if record.rankings.is_empty() {
-        record.remark("Every member abstained, so the answers are unranked.");
+    match record.rankings.len() {
+        0 => record.remark("Every member abstained, so the answers are unranked."),
+        1 => record.remark("Only one ballot was cast. It leaves out its author's answer, so none ranks first."),
+        _ => {}
     }
 }
 
@@ -152,17 +186,16 @@ pub async fn synthesis(
     let brief = Brief::new(Ask { prompt: prompts::synthesis(&ask.prompt, record), ..ask });
     let barred: Vec<_> = answers.iter().filter(|_| !settings.judge_allow_member).map(|it| it.model.clone()).collect();
     open(clerk, Stage::Synthesis, 1, "The judge writes the answer".into()).await;
-    let Unheard { misses, spoken, .. } = match clerk.hear(&judge_step(&settings.judge, &brief, &barred), true).await {
+    let Unheard { misses, spoken, refused, .. } = match clerk.hear(&judge_step(&settings.judge, &brief, &barred)).await
+    {
         Ok(heard) => {
             (record.judge.model, record.judge.fell_back_from) = (Some(heard.model.name.clone()), heard.fell_back_from);
             return heard.completion;
         }
         Err(unheard) => unheard,
     };
-    let leaders = tally::leaders(&record.aggregate);
-    let top = record.members.iter().position(|member| leaders.contains(&member.label.as_str()));
-    let (best, which) =
-        (answers.swap_remove(top.unwrap_or(0)), if top.is_some() { "a top-ranked" } else { "the first seat's" });
+    let (at, which) = stand_in(record);
+    let best = answers.swap_remove(at);
     record.judge.fell_back_from = misses.listed();
     let (name, cause) = (&best.model.name, misses.cause().1);
     record.remark(&format!("No judge finished ({cause}). This is {which} answer, as {name} wrote it."));
@@ -172,15 +205,32 @@ pub async fn synthesis(
         return repeat(clerk, best.completion).await;
     }
     // Words that have gone out cannot be taken back, so the reader is told where they end.
-    let text =
-        format!("\n\n---\n\n*The answer above broke off. A whole one follows.*\n\n{}", best.completion.answer.text);
-    clerk.tell(Event::Delta(Delta::Text(text.clone()))).await;
+    let what = if refused { "The model that wrote the above refused to answer" } else { "The answer above broke off" };
+    let text = format!("\n\n---\n\n*{what}. Another answer follows.*\n\n{}", best.completion.answer.text);
+    clerk.say(&text).await;
     Completion { answer: Answer { text: spoken + &text, ..best.completion.answer }, ..best.completion }
+}
+
+/// The member whose answer is given for want of a judge's, and the words for it. Whole answers come first.
+pub fn stand_in(record: &Record) -> (usize, &'static str) {
+    let (members, leaders) = (&record.members, tally::leaders(&record.aggregate, record.members.len()));
+    let place = |member: &Member| {
+        let own = record.aggregate.iter().find(|standing| standing.label == member.label && !leaders.is_empty());
+        own.map(|own| record.aggregate.iter().filter(|other| other.average_rank < own.average_rank).count())
+    };
+    let at = (0..members.len()).min_by_key(|&at| (members[at].truncated, place(&members[at]))).unwrap_or(0);
+    let which = match (place(&members[at]), at) {
+        (Some(0), _) => "a top-ranked",
+        (Some(_), _) => "the best-ranked whole",
+        (None, 0) => "the first seat's",
+        (None, _) => "the first whole",
+    };
+    (at, which)
 }
 
 /// Gives the client a member's own answer.
 pub async fn repeat(clerk: &Clerk<'_>, completion: Completion) -> Completion {
-    clerk.tell(Event::Delta(Delta::Text(completion.answer.text.clone()))).await;
+    clerk.say(&completion.answer.text).await;
     completion
 }
 

@@ -30,11 +30,11 @@ fn position(placing: &Placing, ranking: &[Placing]) -> f64 {
     ahead as f64 + (level + 1) as f64 / 2.0
 }
 
-/// The labels in first place. There are none unless the ballots put some answer below them.
-pub fn leaders(standings: &[Standing]) -> Vec<&str> {
+/// The labels in first place. There are none unless the ballots placed all the `answers`, and some below them.
+pub fn leaders(standings: &[Standing], answers: usize) -> Vec<&str> {
     let first = standings.iter().take_while(|standing| standing.average_rank == standings[0].average_rank);
     let labels: Vec<_> = first.map(|standing| standing.label.as_str()).collect();
-    if labels.len() < standings.len() { labels } else { Vec::new() }
+    if standings.len() == answers && labels.len() < answers { labels } else { Vec::new() }
 }
 
 #[cfg(test)]
@@ -64,13 +64,14 @@ mod tests {
         let standings = tally(&[ballot([('A', 1), ('B', 1), ('C', 2)]), ballot([('B', 5), ('C', 9), ('D', 9)])]);
         let rows: Vec<_> = standings.iter().map(|row| (&*row.label, row.average_rank, row.votes)).collect();
         assert_eq!(rows, [("B", 1.25, 2), ("A", 1.5, 1), ("D", 2.5, 1), ("C", 2.75, 2)]);
-        assert_eq!(leaders(&standings), ["B"]);
+        assert_eq!(leaders(&standings, 4), ["B"]);
+        assert!(leaders(&standings, 5).is_empty(), "the answer that no ballot placed may be the best");
     }
 
     #[test]
     fn two_answers_tie_even_if_one_member_abstains() {
-        assert!(leaders(&tally(&[ballot([('A', 1)]), ballot([('B', 9)])])).is_empty());
-        assert!(leaders(&tally(&[ballot([('A', 1)])])).is_empty());
+        assert!(leaders(&tally(&[ballot([('A', 1)]), ballot([('B', 9)])]), 2).is_empty());
+        assert!(leaders(&tally(&[ballot([('A', 1)])]), 2).is_empty());
     }
 
     #[test]
@@ -94,7 +95,7 @@ mod tests {
             placings.for_each(|placing| placing.label = renamed(&placing.label));
             let after = tally(&ballots);
             assert!(before.iter().all(|row| after.contains(&Standing { label: renamed(&row.label), ..*row })));
-            assert_eq!(leaders(&before).len(), leaders(&after).len());
+            assert_eq!(leaders(&before, before.len()).len(), leaders(&after, after.len()).len());
         });
     }
 

@@ -8,12 +8,13 @@ use tokio::time::{Instant, timeout_at};
 use super::{Context, Route, failure::Setback, ledger::Ledger, runner::Runner};
 use crate::{
     ask::{Answer, Cutter, Event, Sink, calls},
-    error::ApiError,
+    error::{ApiError, Code},
     store::usage,
 };
 
 /// The runner keeps the deadline. This is for a runner that hangs, or a client that does not read.
 const DEADLINE_SLACK: Duration = Duration::from_secs(1);
+const CANCELLED: &str = "cancelled";
 
 pub struct Attempt<'a> {
     context: &'a Context,
@@ -37,7 +38,7 @@ impl<'a> Attempt<'a> {
             provider: route.model.provider.clone(),
             model: route.model.name.clone(),
             cli_model_id: None,
-            outcome: "cancelled",
+            outcome: CANCELLED,
             duration_ms: 0,
             tokens: Default::default(),
             usd: None,
@@ -158,6 +159,9 @@ impl<'a> Attempt<'a> {
 
 impl Drop for Attempt<'_> {
     fn drop(&mut self) {
+        if self.row.outcome == CANCELLED && self.context.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff) {
+            self.row.outcome = Code::Timeout.into();
+        }
         let row = usage::Row { duration_ms: self.started.elapsed().as_millis() as i64, ..self.row.clone() };
         self.ledger.record(row, &self.route.model, self.context.bill.as_ref());
     }

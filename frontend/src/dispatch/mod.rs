@@ -52,13 +52,24 @@ pub struct Context {
     pub queue_wait: Option<Duration>,
     /// For a call, once it has a slot. With none, its provider's `timeout_s`.
     pub timeout: Option<Duration>,
+    /// When the caller will drop the call for taking too long, which is then a timeout and not a cancellation.
+    pub cutoff: Option<Instant>,
     /// Each attempt is added to it.
     pub bill: Option<Bill>,
 }
 
 impl Context {
     pub fn new(request_id: String, caller: Arc<Caller>) -> Self {
-        Self { request_id, caller, deliberation_id: None, job_id: None, queue_wait: None, timeout: None, bill: None }
+        Self {
+            request_id,
+            caller,
+            deliberation_id: None,
+            job_id: None,
+            queue_wait: None,
+            timeout: None,
+            cutoff: None,
+            bill: None,
+        }
     }
 }
 

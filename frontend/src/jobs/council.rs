@@ -8,7 +8,7 @@ use super::{
     to_the_end,
 };
 use crate::{
-    ask::{Completion, Sink},
+    ask::{Audience, Completion},
     deliberate::{
         Council, Minutes,
         consult::{Quote, report_of_council},
@@ -35,11 +35,11 @@ impl Keeping {
     }
 
     /// The client gets its answer even if it cannot be stored, and is told so.
-    pub async fn run(self, jobs: &Arc<Jobs>, sink: Sink<'_>) -> Result<Completion, ApiError> {
+    pub async fn run(self, jobs: &Arc<Jobs>, audience: Audience<'_>) -> Result<Completion, ApiError> {
         let Self { council, mut job, mandate } = self;
         let (minutes, bill) = (Minutes::default(), council.context.bill.clone().unwrap_or_default());
         job.start();
-        let mut completion = council.run(&jobs.dispatcher, sink, Some(&minutes)).await?;
+        let mut completion = council.run(&jobs.dispatcher, audience, Some(&minutes)).await?;
         job.charge(bill.total());
         let (report, jobs, id) = (report_of_council(&completion, &minutes), jobs.clone(), job.id.clone());
         let stored = to_the_end(async move {

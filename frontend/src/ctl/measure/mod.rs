@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Client, Outcome, terminal};
-use crate::ask::council::Record;
+use crate::{ask::council::Record, deliberate::failure_of};
 use questions::Question;
 use score::{Reply, Score};
 
@@ -46,6 +46,7 @@ pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
         _ = tokio::signal::ctrl_c() => false,
     };
     bar.finish_and_clear();
+    scores.iter_mut().for_each(Score::share_failures);
     if arguments.format.json {
         terminal::print_json(&json!({ "questions": questions.len(), "models": scores }))?;
     } else {
@@ -108,11 +109,22 @@ async fn ask(
 fn add_members(score: &mut Score, number: usize, question: &Question, record: Record) {
     score.degraded += usize::from(record.note.is_some() || !record.lost.is_empty() || !record.abstained.is_empty());
     for member in record.members {
+        add_failures(score, number, question, &member.family, &member.fell_back_from);
         let reply = Reply { text: member.answer, calls: 1, tokens: member.tokens.total(), ms: member.ms };
         score.member(&member.family, &member.model).add(number, question, Ok(reply));
     }
     for lost in record.lost {
-        let Some(model) = lost.model else { continue };
-        score.member(&lost.family, &model).add(number, question, Err(lost.reason));
+        if add_failures(score, number, question, &lost.family, &lost.tried) == 0 {
+            score.member(&lost.family, "no model").add(number, question, Err(lost.reason));
+        }
     }
+}
+
+/// Counts against each model that failed in a seat, and says how many did.
+fn add_failures(score: &mut Score, number: usize, question: &Question, seat: &str, tried: &[String]) -> usize {
+    let failures: Vec<_> = tried.iter().filter_map(|entry| failure_of(entry)).collect();
+    for &(model, reason) in &failures {
+        score.member(seat, model).add(number, question, Err(reason.into()));
+    }
+    failures.len()
 }

@@ -26,7 +26,7 @@ pub struct Score {
     pub members: Vec<Score>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Graded {
     /// Counted from 1.
     question: usize,
@@ -58,6 +58,15 @@ impl Score {
         self.asked += 1;
         self.correct += usize::from(graded.correct);
         self.results.push(graded);
+    }
+
+    /// A council fails only when no member answers. Its error names none, so this waits until they are known.
+    pub fn share_failures(&mut self) {
+        for member in &mut self.members {
+            member.results.extend(self.results.iter().filter(|graded| graded.error.is_some()).cloned());
+            member.results.sort_by_key(|graded| graded.question);
+            (member.asked, member.failed) = (member.asked + self.failed, member.failed + self.failed);
+        }
     }
 
     /// A seat that stepped down its chain has a row for each model.

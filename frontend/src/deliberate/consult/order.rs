@@ -9,7 +9,7 @@ use super::{Claim, Mode, Request, panel, prompts, request, verify};
 use crate::{
     ask::{self, Ask, FieldNames, Schema},
     auth::Caller,
-    deliberate::{Council, brief::Brief},
+    deliberate::{Chores, Council, brief::Brief},
     dispatch::{Context, Dispatcher},
     error::{ApiError, excerpt},
 };
@@ -102,12 +102,10 @@ impl Order {
 
     pub(super) async fn convene(&self, dispatcher: &Dispatcher, context: Context) -> Result<Council, ApiError> {
         let (name, config) = (self.council.as_deref().unwrap_or_default(), dispatcher.config());
-        let Some(mut settings) = config.enabled_council(name).cloned() else {
+        let Some(settings) = config.enabled_council(name) else {
             let problem = format!("there is no council {}; GET /v1/models lists them", excerpt(name, 64));
             return Err(ApiError::field("council", problem));
         };
-        // No chat UI sends its chores here.
-        settings.chores.starts_with.clear();
-        Council::convene(dispatcher, &settings, context, self.bound_question(config)?).await
+        Council::convene(dispatcher, settings, context, self.bound_question(config)?, Chores::Never).await
     }
 }

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 use super::{Mode, Order, debate, prompts, verify};
 use crate::{
     ask::{
-        Completion, Sink,
+        Audience, Completion, Sink,
         council::{Lost, Progress, Stage},
         report::{Primary, Reply, Report},
     },
@@ -27,15 +27,17 @@ impl Order {
         dispatcher: &Dispatcher,
         context: &Context,
         minutes: &Minutes,
-        sink: Sink<'_>,
+        progress: Sink<'_>,
     ) -> Result<Report, ApiError> {
+        let audience = Audience::of_progress(progress);
         if self.mode == Mode::Council {
             let council = self.convene(dispatcher, context.clone()).await?;
-            return Ok(report_of_council(&council.run(dispatcher, sink, Some(minutes)).await?, minutes));
+            return Ok(report_of_council(&council.run(dispatcher, audience, Some(minutes)).await?, minutes));
         }
         let models: Vec<_> = self.models().collect();
         dispatcher.settled(|provider| models.iter().any(|name| name.starts_with(provider))).await;
-        let (clerk, brief) = (Clerk::new(dispatcher, context, sink, Some(minutes)), self.opening(dispatcher.config())?);
+        let (clerk, brief) =
+            (Clerk::new(dispatcher, context, audience, Some(minutes)), self.opening(dispatcher.config())?);
         let answers = round(&clerk, Stage::Answers, self.seats.iter().map(|seat| (seat, &brief))).await;
         let mut report = Report { answers, ..Report::default() };
         let answered = report.answers.iter().filter(|answer| answer.text.is_some()).count();
@@ -125,7 +127,7 @@ fn failed(vendor: &str, model: Option<&str>, error: String) -> Reply {
 pub fn report_of_council(completion: &Completion, minutes: &Minutes) -> Report {
     let record = completion.council.clone().unwrap_or_default();
     let members = record.members.iter().filter_map(|member| minutes.reply(Stage::Answers, &member.family));
-    let lost = |Lost { family, model, reason }: &Lost| failed(family, model.as_deref(), reason.clone());
+    let lost = |Lost { family, model, reason, .. }: &Lost| failed(family, model.as_deref(), reason.clone());
     let answers: Vec<_> = members.chain(record.lost.iter().map(lost)).collect();
     let text = &completion.answer.text;
     let standing_in = || answers.iter().find(|answer| answer.text.as_ref().is_some_and(|own| text.ends_with(own)));

@@ -62,6 +62,12 @@ impl Tool for AskModel {
 
     async fn run(self, call: &Call) -> Outcome {
         let Self { model, prompt, system, effort, images } = self;
+        if call.gateway.config.enabled_council(&model).is_some() {
+            return Err(ApiError::field(
+                "model",
+                format!("{model} is a council, and costs several calls; use ask_council"),
+            ));
+        }
         let limits = &call.gateway.config.limits;
         let prompt =
             asking::prompt(system, decode(images.unwrap_or_default(), limits).await?, prompt, limits, "prompt")?;

@@ -7,7 +7,8 @@ use tokio::sync::mpsc;
 
 use super::Call;
 use crate::{
-    ask::{self, Ask, Completion, Conversation, Event, FieldNames, council::Record},
+    ask::{self, Ask, Audience, Completion, Conversation, Event, FieldNames, council::Record},
+    deliberate::Chores,
     error::{ApiError, Code},
     gateway::Plan,
 };
@@ -31,10 +32,8 @@ pub fn prompt(
 pub async fn complete(call: &Call, model: &str, prompt: Prompt, effort: Option<&str>) -> Result<Completion, ApiError> {
     let names = FieldNames { messages: "images", effort: "effort", ..FieldNames::default() };
     let ask = Ask { model: model.into(), effort: ask::effort(effort, names.effort)?, prompt, names, ..Ask::default() };
-    let plan = call.gateway.plan(call.context.clone(), ask).await?;
-    // Only a council has steps to report, and a call that is not listened to can be repeated if it breaks off.
-    let reported = call.is_followed() && call.gateway.config.enabled_council(model).is_some();
-    let completion = if reported { run_reporting(call, plan).await } else { plan.run(None).await }?;
+    let plan = call.gateway.plan_with(call.context.clone(), ask, Chores::Never).await?;
+    let completion = run_reporting(call, plan).await?;
     if completion.answer.finish == Finish::Refusal {
         let words = completion.answer.refusal().map(|words| format!(". It said: {words}")).unwrap_or_default();
         return Err(Code::VendorRejected.because(format!("{model} refused to answer; change the prompt{words}")));
@@ -44,7 +43,7 @@ pub async fn complete(call: &Call, model: &str, prompt: Prompt, effort: Option<&
 
 async fn run_reporting(call: &Call, plan: Plan) -> Result<Completion, ApiError> {
     let (sink, mut events) = mpsc::channel(1);
-    let run = async move { plan.run(Some(&sink)).await };
+    let run = async move { plan.run(Audience::of_progress(call.is_followed().then_some(&sink))).await };
     let relay = async {
         while let Some(event) = events.recv().await {
             if let Event::Progress(step) = event {
@@ -64,10 +63,13 @@ pub fn warnings(completion: &Completion) -> Vec<String> {
 
 fn doubts(record: &Record) -> impl Iterator<Item = String> {
     let lost = record.lost.iter().map(|seat| format!("The {} seat gave no answer: {}", seat.family, seat.reason));
+    let cut = record.members.iter().filter(|member| member.truncated);
+    let cut = cut.map(|member| format!("The answer of {} was cut at its output limit.", member.model));
+    let abstained = record.abstained.iter().map(|it| format!("{} cast no ballot: {}", it.by, it.reason));
     let dissent = record.dissent.iter().map(|dissent| {
         let author = record.members.iter().find(|member| member.label == dissent.label);
         let author = author.map_or(&dissent.label, |member| &member.model);
         format!("{} disputes the answer of {author}: {}", dissent.by, dissent.error)
     });
-    record.note.iter().cloned().chain(lost).chain(dissent)
+    record.note.iter().cloned().chain(lost).chain(cut).chain(abstained).chain(dissent)
 }
