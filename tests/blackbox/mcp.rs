@@ -37,7 +37,7 @@ fn messages(lines: impl Iterator<Item = String>) -> impl Iterator<Item = Value> 
     lines.filter_map(|line| Some(serde_json::from_str(line.strip_prefix("data: ")?).unwrap()))
 }
 
-fn call(client: &Client, tool: &str, arguments: &Value) -> Value {
+pub fn call(client: &Client, tool: &str, arguments: &Value) -> Value {
     messages(lines(send(client, OLDEST, tool, json!({"arguments": arguments})))).last().unwrap()["result"].take()
 }
 

@@ -1,16 +1,7 @@
 //! Projects share the gateway, and nothing else.
 
 use super::*;
-
-/// The result of an MCP tool.
-fn call(client: &Client, tool: &str, arguments: &Value) -> Value {
-    let body =
-        json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
-    let events =
-        client.with_header("accept", "application/json, text/event-stream").begin("/mcp", &body).text().unwrap();
-    let last = events.lines().rev().find_map(|line| line.strip_prefix("data: ")).unwrap();
-    serde_json::from_str::<Value>(last).unwrap()["result"].take()
-}
+use crate::mcp::call;
 
 #[test]
 fn a_project_cannot_reach_anothers_job_by_any_route() {

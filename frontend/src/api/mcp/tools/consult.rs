@@ -24,8 +24,8 @@ impl Tool for Request {
     fn describe(config: &Config) -> model::Tool {
         let vendors: Vec<_> = config.consult.ordered().into_iter().map(|(name, _)| name.as_str()).collect();
         let description = format!(
-            "Asks several vendors' models as a stored job, where being wrong is expensive. With N vendors (two by \
-             default), it costs: fanout, their answers side by side, N calls; synthesis, which merges them, N + 1; \
+            "Asks several vendors' models as a stored job, where being wrong is expensive. Costs with N vendors (two \
+             by default): fanout, their answers side by side, N calls; synthesis, which merges them, N + 1; \
              debate, in which each examines the others, 2N; verify, in which each tries to refute a list of claims, N; \
              council, 9 or 5. It gives the finished job or, after 45 s, a job_id for get_consultation. Read the key \
              that result.primary names, and tell the user where the vendors disagree. Vendors: {}.",
