@@ -2,10 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use nix::{
-    errno::Errno,
-    unistd::{AccessFlags, access},
-};
+use nix::unistd::{AccessFlags, access, geteuid};
 
 use crate::{Config, ConfigError, HostPath, Source};
 
@@ -13,6 +10,9 @@ use crate::{Config, ConfigError, HostPath, Source};
 const SYSTEM_ROOT: &str = "/var/lib/capitoline";
 const SYSTEM_SOCKETS: &str = "/run/capitoline";
 const SYSTEM_OVERLAY: &str = "/etc/capitoline/overlay.yaml";
+
+/// There while the package is installed, whether or not its units run.
+const PACKAGE_MARK: &str = "/usr/share/capitoline/overlay.yaml";
 
 #[derive(Debug, Clone)]
 pub struct Layout {
@@ -34,10 +34,10 @@ impl Layout {
     /// With no `dir`, the installed package's, unless this user may not use that one and has one of their own.
     pub fn find(dir: Option<&Path>) -> std::io::Result<Self> {
         let (own, system) = (Self::new(dir), Self { root: SYSTEM_ROOT.into() });
-        if dir.is_some() || !system.sockets().exists() {
+        if dir.is_some() || !Path::new(PACKAGE_MARK).exists() {
             return own;
         }
-        let shut_out = access(&system.admin_socket(), AccessFlags::W_OK) == Err(Errno::EACCES);
+        let shut_out = !geteuid().is_root() && access(&system.admin_socket(), AccessFlags::W_OK).is_err();
         Ok(own.ok().filter(|own| shut_out && own.root.exists()).unwrap_or(system))
     }
 

@@ -7,7 +7,7 @@ use std::{
     process::Command,
 };
 
-use capitoline_host::{Context, Fault};
+use capitoline_host::{Context, Fault, process::create_private_dir};
 use nix::{
     poll::{PollFd, PollFlags, poll},
     sys::{
@@ -39,15 +39,7 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     umask(Mode::from_bits_truncate(0o077));
     let setup = Setup::new(host, id, cli, settings);
     let site = setup.site().map_err(|down| Fault(down.detail))?;
-    if cli.signs_out_first() {
-        obtain_aside(&setup, &site)?;
-    } else {
-        obtain(&setup, &site)?;
-    }
-    // An interactive CLI exits well whether or not anyone signed in.
-    if !setup.login_files().iter().any(|file| file.exists()) {
-        return Err(Fault(format!("the sign-in left no login in {}", site.login_dir.display())));
-    }
+    obtain_aside(&setup, &site)?;
     eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display());
     Ok(())
 }
@@ -61,14 +53,21 @@ fn obtain(setup: &Setup, site: &Site) -> Result<(), Fault> {
     paste.map_or(Ok(()), |paste| save(&paste, &site.login_dir))
 }
 
-/// In an empty directory, so that the old login serves until there is a new one.
+/// In an empty directory: the old login serves until there is a new one, and nothing that a call left beside it is
+/// loaded by this run, which is not confined.
 fn obtain_aside(setup: &Setup, site: &Site) -> Result<(), Fault> {
     let aside = tempfile::tempdir_in(&site.login_dir).cannot(format_args!("write to {}", site.login_dir.display()))?;
     obtain(setup, &Site { login_dir: aside.path().into(), ..site.clone() })?;
-    let mut files = setup.cli.traits().login_files.iter();
-    files
-        .try_for_each(|file| std::fs::rename(aside.path().join(file), site.login_dir.join(file)))
-        .cannot("keep the new login")
+    let made: Vec<_> = setup.cli.traits().login_files.iter().filter(|file| aside.path().join(file).exists()).collect();
+    // An interactive CLI exits well whether or not anyone signed in.
+    if made.is_empty() {
+        return Err(Fault("the sign-in left no login; nothing was changed".into()));
+    }
+    made.into_iter().try_for_each(|file| {
+        let place = site.login_dir.join(file);
+        place.parent().map(create_private_dir).transpose()?;
+        std::fs::rename(aside.path().join(file), place).cannot("keep the new login")
+    })
 }
 
 fn sign_in(setup: &Setup, site: &Site, launch: Launch) -> Result<(), Fault> {

@@ -128,20 +128,28 @@ fn keep_deletes_only_older_backups() {
 }
 
 #[test]
-fn what_root_writes_belongs_to_the_frontends_user() {
+fn root_works_among_the_databases_as_the_frontends_user() {
     if !geteuid().is_root() {
         return eprintln!("skipped: only root can make files for another user");
     }
     let backup_site = Site::bare().up();
     let site = Site::bare().configure(json!({"runner": {"frontend_user": "nobody"}}));
+    fs::set_permissions(site.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     site.capctl(&["restore", &back_up(&backup_site)]).output();
     // Reading a database in this mode makes two more files beside it.
     sql(&site.path(USAGE), "PRAGMA journal_mode = WAL");
     let backup = back_up(&site);
     let mut made = paths::entries(&site.path("state/frontend"));
-    made.extend([site.path("state/frontend"), site.path("backups"), backup.into()]);
+    made.push(site.path("state/frontend"));
     let nobody = User::from_name("nobody").unwrap().unwrap().uid.as_raw();
     for path in made {
         assert_eq!(path.metadata().unwrap().uid(), nobody, "{}", path.display());
     }
+    assert_eq!(fs::metadata(&backup).unwrap().uid(), 0);
+
+    let roots_own = site.write("etc/roots-own", "untouched");
+    fs::remove_file(site.path(USAGE)).unwrap();
+    std::os::unix::fs::symlink(&roots_own, site.path(USAGE)).unwrap();
+    site.capctl(&["restore", &backup]).assert_complains(&["denied"]);
+    assert_eq!(fs::read_to_string(roots_own).unwrap(), "untouched");
 }

@@ -24,7 +24,9 @@ impl Client {
         let socket = layout.admin_socket();
         // There is no TLS here, and loading the system's certificates would be most of a command's time.
         let http = reqwest::Client::builder().unix_socket(socket.clone()).tls_certs_only([]).build()?;
-        let cure = if layout.is_system() {
+        let cure = if layout.is_system() && nix::unistd::geteuid().is_root() {
+            "run `systemctl start capitoline-frontend`; if that fails, `journalctl -u 'capitoline-*'` says why"
+        } else if layout.is_system() {
             "use sudo, or join the group capitoline; if it is down, run `systemctl start capitoline-frontend`"
         } else {
             "start one with `capctl up`, or pass its --dir"

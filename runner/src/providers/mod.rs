@@ -40,11 +40,6 @@ pub trait Cli: Sync {
 
     fn sign_in(&self, site: &Site) -> SignIn;
 
-    /// Whether its sign-in begins by deleting the login that it finds.
-    fn signs_out_first(&self) -> bool {
-        false
-    }
-
     /// How to run it against a listener of the runner's own. A CLI with none must guard each call instead.
     fn rehearsal(&self) -> Option<Rehearsal>;
 

@@ -6,15 +6,16 @@ mod restore;
 
 use std::{
     fs::{self, File},
+    io::{self, Seek},
     num::NonZeroUsize,
     path::{Path, PathBuf},
 };
 
 use capitoline_config::{Config, Layout};
-use capitoline_host::{Context, Fault};
+use capitoline_host::{Context, Fault, process::create_private_dir};
 use tempfile::NamedTempFile;
 
-use owner::{Owner, sync_dir};
+use owner::{Owner, draft_in, sync_dir};
 pub use restore::restore;
 
 use super::{Outcome, terminal};
@@ -72,14 +73,16 @@ fn now_as(format: &str) -> String {
 
 pub fn backup(layout: &Layout, arguments: &Arguments) -> Outcome {
     let (config, dir) = (layout.config()?, std::path::absolute(&arguments.dest_dir)?);
-    let owner = Owner::find(layout, &config)?;
-    let drafts = databases(layout, &config).into_iter().map(|database| take(database, owner, &dir));
-    let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
-    let (file, path) = (owner.draft_in(&dir)?, dir.join(now_as(FILE_NAME)));
+    create_private_dir(&dir)?;
+    let (file, path) = (draft_in(&dir)?, dir.join(now_as(FILE_NAME)));
     let action = format!("write {}", path.display());
-    archive::pack(&members(&drafts), file.as_file()).cannot(&action)?;
-    // Only what a restore would accept gets a backup's name, or pushes an older one out.
-    read(&file.reopen()?, &drafts).cannot(&action)?;
+    Owner::find(layout, &config)?.acting(|| {
+        let drafts = databases(layout, &config).into_iter().map(take).collect::<Result<Vec<_>, _>>()?;
+        archive::pack(&members(&drafts), file.as_file()).cannot(&action)?;
+        file.as_file().rewind()?;
+        // Only what a restore would accept gets a backup's name, or pushes an older one out.
+        Ok(read(file.as_file(), &drafts).cannot(&action)?)
+    })?;
     file.persist_noclobber(&path).cannot(&action)?;
     sync_dir(&dir)?;
     if let Some(keep) = arguments.keep {
@@ -88,21 +91,28 @@ pub fn backup(layout: &Layout, arguments: &Arguments) -> Outcome {
     terminal::print(&path.display().to_string())
 }
 
-fn take(database: Database, owner: Owner, dir: &Path) -> Result<Draft, Fault> {
+fn folder(database: &Path) -> &Path {
+    database.parent().unwrap_or(database)
+}
+
+fn take(database: Database) -> Result<Draft, Fault> {
     let action = format!("back up {}", database.path.display());
-    let cure = |error| format!("{error}; run this as the frontend's user or root, with the gateway's --dir");
+    let cure = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => "there is no such database: the gateway has never run, or has another --dir".into(),
+        _ => format!("{error}; run this as the frontend's user or root"),
+    };
     File::open(&database.path).map_err(cure).cannot(&action)?;
-    let file = owner.draft_in(dir)?;
+    let file = draft_in(folder(&database.path))?;
     snapshot::take(&database.path, file.path()).cannot(&action)?;
     Ok((database, file))
 }
 
 /// `fresh` stays even if the clock was set back.
-fn prune(dir: &Path, fresh: &Path, keep: NonZeroUsize) -> std::io::Result<()> {
+fn prune(dir: &Path, fresh: &Path, keep: NonZeroUsize) -> io::Result<()> {
     let is_backup = |path: &PathBuf| {
         path.file_name().is_some_and(|name| jiff::civil::DateTime::strptime(FILE_NAME, name.as_encoded_bytes()).is_ok())
     };
-    let mut others: Vec<_> = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    let mut others: Vec<_> = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
     others.retain(|path| path != fresh && is_backup(path));
     others.sort();
     others.iter().rev().skip(keep.get() - 1).try_for_each(fs::remove_file)

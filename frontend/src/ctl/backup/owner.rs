@@ -1,4 +1,5 @@
-//! Making private files that belong to the frontend's user, even when root makes them.
+//! Working among the frontend's files as its user, even when root asks. That user can plant links there, which root
+//! must not follow.
 
 use std::{
     fs::{self, File},
@@ -8,10 +9,12 @@ use std::{
 
 use capitoline_config::{Config, Layout};
 use capitoline_host::{Context, Fault, process::create_private_dir};
-use nix::unistd::{User, geteuid};
+use nix::unistd::{Gid, Uid, User, getegid, geteuid, setegid, seteuid, setgroups};
 use tempfile::NamedTempFile;
 
-/// The uid and gid to give files to. With none they stay with their maker, and a hardened unit may forbid `chown`.
+use super::Outcome;
+
+/// The uid and gid for root to act as. Anyone else acts as themselves.
 #[derive(Clone, Copy)]
 pub struct Owner(Option<(u32, u32)>);
 
@@ -27,7 +30,7 @@ impl Owner {
             return Ok(Self(Some((user.uid.as_raw(), user.gid.as_raw()))));
         }
         let nearest = layout.usage_db(config).ancestors().find_map(|path| fs::metadata(path).ok());
-        Ok(Self(nearest.map(|found| (found.uid(), found.gid()))))
+        Ok(Self(nearest.map(|found| (found.uid(), found.gid())).filter(|&(uid, _)| uid != 0)))
     }
 
     /// A folder that exists is left as it is.
@@ -37,18 +40,26 @@ impl Owner {
         missing.into_iter().try_for_each(|path| self.give(path))
     }
 
-    /// It is deleted when dropped, unless it has been given its final name.
-    pub fn draft_in(self, dir: &Path) -> Result<NamedTempFile, Fault> {
-        self.create_dir(dir)?;
-        let file = NamedTempFile::with_prefix_in(".capitoline-", dir);
-        let file = file.cannot(format_args!("write in {}", dir.display()))?;
-        self.give(file.path()).map(|()| file)
+    pub fn acting<T>(self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        let Some((uid, gid)) = self.0 else { return work() };
+        let (root, its_group) = (geteuid(), getegid());
+        let lowered =
+            setgroups(&[]).and_then(|()| setegid(Gid::from_raw(gid))).and_then(|()| seteuid(Uid::from_raw(uid)));
+        lowered.cannot("act as the frontend's user")?;
+        let outcome = work();
+        seteuid(root).and_then(|()| setegid(its_group)).cannot("act as root again")?;
+        outcome
     }
 
     fn give(self, path: &Path) -> Result<(), Fault> {
         let Some((uid, gid)) = self.0 else { return Ok(()) };
         lchown(path, Some(uid), Some(gid)).cannot(format_args!("give {} to the frontend's user", path.display()))
     }
+}
+
+/// It is deleted when dropped, unless it has been given its final name.
+pub fn draft_in(dir: &Path) -> Result<NamedTempFile, Fault> {
+    NamedTempFile::with_prefix_in(".capitoline-", dir).cannot(format_args!("write in {}", dir.display()))
 }
 
 /// Puts a folder's new names on the disk.

@@ -7,31 +7,37 @@ use std::{
 };
 
 use capitoline_config::Layout;
-use capitoline_host::{Context, Fault};
+use capitoline_host::{Context, Fault, process::create_private_dir};
 use nix::{
     errno::Errno,
     fcntl::{FcntlArg, fcntl},
     libc,
 };
 
-use super::{Draft, Outcome, Owner, databases, now_as, read, sync_dir, terminal};
+use super::{Database, Draft, Outcome, Owner, databases, draft_in, folder, now_as, read, sync_dir, terminal};
 use crate::store;
 
 pub fn restore(layout: &Layout, backup: &Path) -> Outcome {
     let (config, action) = (layout.config()?, format!("restore {}", backup.display()));
     let (owner, file) = (Owner::find(layout, &config)?, File::open(backup).cannot(&action)?);
-    let drafts =
-        databases(layout, &config).into_iter().map(|it| owner.draft_in(folder(&it.path)).map(|file| (it, file)));
+    [layout.usage_db(&config), layout.records_db(&config)]
+        .iter()
+        .try_for_each(|path| owner.create_dir(folder(path)))?;
+    owner.acting(|| replace(databases(layout, &config), &file, &action))
+}
+
+fn replace(databases: Vec<Database>, backup: &File, action: &str) -> Outcome {
+    let drafts = databases.into_iter().map(|database| draft_in(folder(&database.path)).map(|file| (database, file)));
     let drafts: Vec<Draft> = drafts.collect::<Result<_, _>>()?;
-    read(&file, &drafts).cannot(&action)?;
-    drafts.iter().try_for_each(|(_, file)| file.as_file().sync_all()).cannot(&action)?;
+    read(backup, &drafts).cannot(action)?;
+    drafts.iter().try_for_each(|(_, file)| file.as_file().sync_all()).cannot(action)?;
 
     let _locks = drafts.iter().map(|(database, _)| lock(&database.path)).collect::<Result<Vec<_>, _>>()?;
     let aside = now_as("replaced-%Y%m%dT%H%M%S%.3fZ");
     let mut report = Vec::new();
     for (database, file) in drafts {
         let path = &database.path;
-        let kept = set_aside(path, &folder(path).join(&aside), owner)?;
+        let kept = set_aside(path, &folder(path).join(&aside))?;
         file.persist_noclobber(path).cannot(format_args!("write {}", path.display()))?;
         sync_dir(folder(path))?;
         let kept = kept.map(|dir| format!("; what it replaces is in {}", dir.display())).unwrap_or_default();
@@ -39,10 +45,6 @@ pub fn restore(layout: &Layout, backup: &Path) -> Outcome {
     }
     report.push("Keys that were revoked after this backup work again: see `capctl keys list`.".into());
     terminal::print(&report.join("\n"))
-}
-
-fn folder(database: &Path) -> &Path {
-    database.parent().unwrap_or(database)
 }
 
 /// SQLite holds a lock on a database for as long as it has it open. Asking the admin socket instead would make systemd
@@ -63,12 +65,12 @@ fn lock(database: &Path) -> Result<Option<File>, Fault> {
 }
 
 /// The write-ahead log goes along: it may hold the last commits, and would corrupt the restored file.
-fn set_aside(database: &Path, dir: &Path, owner: Owner) -> Result<Option<PathBuf>, Fault> {
+fn set_aside(database: &Path, dir: &Path) -> Result<Option<PathBuf>, Fault> {
     let present: Vec<_> = store::files(database).into_iter().filter(|file| file.exists()).collect();
     if present.is_empty() {
         return Ok(None);
     }
-    owner.create_dir(dir)?;
+    create_private_dir(dir)?;
     for file in present {
         let moved = fs::rename(&file, dir.join(file.file_name().unwrap_or_default()));
         moved.cannot(format_args!("move {} to {}", file.display(), dir.display()))?;

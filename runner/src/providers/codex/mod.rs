@@ -46,10 +46,6 @@ impl Cli for Codex {
         SignIn { launch: Some(launch), paste: None }
     }
 
-    fn signs_out_first(&self) -> bool {
-        true
-    }
-
     fn rehearsal(&self) -> Option<Rehearsal> {
         Some(Rehearsal {
             login: vec![(AUTH_FILE, made_up_plan())],
