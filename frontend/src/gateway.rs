@@ -32,7 +32,7 @@ pub struct Plan {
 }
 
 enum Way {
-    Direct(Context, Route),
+    Direct(Context, Box<Route>),
     Council(Box<Council>),
     StoredCouncil(Box<Keeping>),
 }
@@ -54,7 +54,7 @@ impl Gateway {
         } else {
             ask.ignored.extend(ask.store.then(|| "store".into()));
             let model = self.dispatcher.resolve(&context.caller, &ask.model).await?;
-            Way::Direct(context, Route::negotiate(model, ask)?)
+            Way::Direct(context, Box::new(Route::negotiate(model, ask)?))
         };
         Ok(Plan { gateway: self.clone(), way })
     }
