@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::council::Record;
+use super::council::{Record, Shape};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
@@ -30,10 +30,21 @@ impl Report {
         super::council::remark(&mut self.note, sentence);
     }
 
-    /// Whether any call was left without an answer.
+    /// Whether any call was left without an answer, or with part of one.
     pub fn has_gaps(&self) -> bool {
         let mut replies = self.answers.iter().chain(&self.synthesis).chain(self.debate.iter().flatten());
-        replies.any(|reply| reply.error.is_some())
+        replies.any(|reply| reply.error.is_some()) || self.lacks_judge() || self.wanting().next().is_some()
+    }
+
+    /// Whether a member's answer stands in for a judge that failed.
+    pub fn lacks_judge(&self) -> bool {
+        self.council.as_ref().is_some_and(|record| record.shape != Shape::Single && record.judge.model.is_none())
+    }
+
+    /// The vendors whose first answer failed, or skipped a claim.
+    pub fn wanting(&self) -> impl Iterator<Item = &str> {
+        let skipped = |vendor| self.findings.iter().flat_map(|it| &it.verdicts).any(|it| it.missing.contains(vendor));
+        self.answers.iter().filter(move |it| it.error.is_some() || skipped(&it.vendor)).map(|it| it.vendor.as_str())
     }
 }
 

@@ -14,12 +14,13 @@ pub struct Badge {
     admin: bool,
     owner: bool,
     key_created_at: Option<Timestamp>,
+    token_mark: Option<[u8; 4]>,
 }
 
 impl Caller {
     pub fn badge(&self) -> Badge {
-        let Self { name, project, admin, owner, key_created_at, .. } = self.clone();
-        Badge { name, project, admin, owner, key_created_at }
+        let Self { name, project, admin, owner, key_created_at, token_mark, .. } = self.clone();
+        Badge { name, project, admin, owner, key_created_at, token_mark }
     }
 
     /// An admin at work on another project's job. That project reads the answers, so a login that tells the model
@@ -32,11 +33,12 @@ impl Caller {
 }
 
 impl Auth {
-    /// A key's holder gets the key's limits, and shares its daily count. With the key revoked, there is no one.
+    /// A key's holder gets the key's limits, and shares its daily count. With the key or token gone, there is no one.
     pub fn restore(&self, badge: &Badge) -> Option<Arc<Caller>> {
-        let mut caller = match badge.key_created_at {
-            Some(created_at) => Caller::clone(&*self.keys.holder(&badge.name, created_at)?),
-            None => Caller::member(&badge.name, &badge.project),
+        let mut caller = match (badge.key_created_at, badge.token_mark) {
+            (Some(created_at), _) => Caller::clone(&*self.keys.holder(&badge.name, created_at)?),
+            (None, Some(mark)) => self.tokens.holder(&badge.name, mark)?.clone(),
+            (None, None) => Caller::member(&badge.name, &badge.project),
         };
         (caller.project, caller.admin, caller.owner) = (badge.project.clone(), badge.admin, badge.owner);
         Some(Arc::new(caller))

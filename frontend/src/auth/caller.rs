@@ -25,6 +25,8 @@ pub struct Caller {
     today: Arc<Daily>,
     /// Tells a key from a later one of the same name.
     pub(super) key_created_at: Option<Timestamp>,
+    /// Tells a token of the environment from another. It is too short to stand for the token.
+    pub(super) token_mark: Option<[u8; 4]>,
     pub(super) revoked: CancellationToken,
 }
 
@@ -38,6 +40,7 @@ impl Caller {
             limits: KeyLimits::default(),
             today: Arc::default(),
             key_created_at: None,
+            token_mark: None,
             revoked: CancellationToken::new(),
         }
     }

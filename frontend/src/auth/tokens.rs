@@ -34,13 +34,19 @@ impl Tokens {
         self.0.get(token).cloned()
     }
 
-    fn add(&mut self, variable: &str, token: &str, caller: Caller) -> Result<(), Fault> {
+    pub(super) fn holder(&self, name: &str, mark: [u8; 4]) -> Option<&Caller> {
+        self.0.values().find(|caller| caller.name == name && caller.token_mark == Some(mark)).map(Arc::as_ref)
+    }
+
+    fn add(&mut self, variable: &str, token: &str, mut caller: Caller) -> Result<(), Fault> {
         let (token, name) = (token.trim(), caller.name.clone());
         if token.len() < SHORTEST || !token.is_ascii() {
             return Err(Fault(format!("{variable}: the token of {name} must be at least {SHORTEST} ASCII characters")));
         }
         let rights = (caller.project.clone(), caller.admin);
-        match self.0.insert(hash(token), Arc::new(caller)) {
+        let digest = hash(token);
+        caller.token_mark = digest.first_chunk().copied();
+        match self.0.insert(digest, Arc::new(caller)) {
             Some(other) if (other.project.clone(), other.admin) != rights => {
                 Err(Fault(format!("{variable}: {name} and {} have the same token; give each its own", other.name)))
             }

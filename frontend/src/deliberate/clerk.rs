@@ -21,7 +21,7 @@ use crate::{
         Audience, Completion, Event, FieldNames, Sink,
         council::{Progress, Stage},
     },
-    dispatch::{Context, Dispatcher, Model, Route},
+    dispatch::{Bill, Context, Dispatcher, Model, Route},
     error::{ApiError, Code, excerpt},
 };
 
@@ -129,17 +129,19 @@ impl<'a> Clerk<'a> {
     /// Walks down the step's chain until a model answers.
     async fn walk(&self, step: &Step<'_>) -> Result<Heard, Unheard> {
         let (opened, mut chain, mut unheard) = (Instant::now(), step.chain.iter(), Unheard::default());
+        let bill = self.context.bill.as_ref().map(Bill::part).unwrap_or_default();
         while let Some(route) = unheard.misses.next(&mut chain, |name| self.seat(step, name)) {
             let (started, name) = (Instant::now(), &route.model.name);
             let deadline = if step.judges { started } else { opened } + self.timeout;
             let result = match self.audience.words.filter(|_| step.judges) {
-                Some(sink) => self.call_aloud(&route, deadline, sink, &mut unheard.spoken).await,
-                None => self.call(&route, deadline, None).await,
+                Some(sink) => self.call_aloud(&route, deadline, &bill, sink, &mut unheard.spoken).await,
+                None => self.call(&route, deadline, &bill, None).await,
             };
             let spoke = !unheard.spoken.trim().is_empty();
             let must_be_whole = step.judges && !spoke && route.prompt.sampling.max_tokens.is_none();
             unheard.refused = result.as_ref().is_ok_and(|completion| completion.answer.finish == Finish::Refusal);
-            result.iter().for_each(|completion| unheard.tokens += completion.answer.tokens);
+            unheard.tokens = bill.total().tokens;
+            let may_leak = self.context.secret_prompt && (result.is_err() || unheard.refused);
             match result.and_then(|completion| usable(completion, name, step.brief.ask.names, must_be_whole)) {
                 Ok(completion) => {
                     let (ms, fell_back_from) = (started.elapsed().as_millis() as u64, unheard.misses.listed());
@@ -148,7 +150,7 @@ impl<'a> Clerk<'a> {
                 Err(error) => {
                     let (deliberation_id, seat, code) = (&self.context.deliberation_id, step.seat, error.code);
                     tracing::info!(deliberation_id, stage = %step.stage, seat, model = name, %code, "no answer");
-                    unheard.misses.add(name, error);
+                    unheard.misses.add(name, if may_leak { unquoted(name, error) } else { error });
                 }
             }
             // A refusal of the question is the model's own decision, and no other is asked in order to get round it.
@@ -185,8 +187,14 @@ impl<'a> Clerk<'a> {
         tell(self.audience.words, Event::Delta(Delta::Text(text.into()))).await;
     }
 
-    async fn call(&self, route: &Route, deadline: Instant, sink: Sink<'_>) -> Result<Completion, ApiError> {
-        let context = Context { cutoff: Some(deadline), ..self.context.clone() };
+    async fn call(
+        &self,
+        route: &Route,
+        deadline: Instant,
+        bill: &Bill,
+        sink: Sink<'_>,
+    ) -> Result<Completion, ApiError> {
+        let context = Context { cutoff: Some(deadline), bill: Some(bill.clone()), ..self.context.clone() };
         timeout_at(deadline, self.dispatcher.call(&context, route, sink)).await.unwrap_or_else(|_| {
             let (name, limit) = (&route.model.name, self.timeout);
             Err(Code::Timeout.because(format!("{name} did not finish within the stage's {limit:?} (stage_timeout_s)")))
@@ -197,11 +205,12 @@ impl<'a> Clerk<'a> {
         &self,
         route: &Route,
         deadline: Instant,
+        bill: &Bill,
         sink: &mpsc::Sender<Event>,
         spoken: &mut String,
     ) -> Result<Completion, ApiError> {
         let (sender, mut events) = mpsc::channel(1);
-        let call = async move { self.call(route, deadline, Some(&sender)).await };
+        let call = async move { self.call(route, deadline, bill, Some(&sender)).await };
         let relay = async {
             while let Some(event) = events.recv().await {
                 match &event {
@@ -220,6 +229,16 @@ async fn tell(sink: Sink<'_>, event: Event) {
     if let Some(sink) = sink {
         // If the client has gone, the deliberation is about to be dropped.
         _ = sink.send(event).await;
+    }
+}
+
+/// These errors pass on a vendor's or a model's words, which may repeat the prompt.
+fn unquoted(name: &str, error: ApiError) -> ApiError {
+    match error.code {
+        code @ (Code::VendorRejected | Code::BadRequest | Code::BadOutput) => {
+            code.because(format!("{name} failed ({code}); with store_prompt: false, the reason is not kept"))
+        }
+        _ => error,
     }
 }
 

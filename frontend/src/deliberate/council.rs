@@ -14,7 +14,7 @@ use super::{
 use crate::{
     ask::{
         Answer, Ask, Audience, Completion,
-        council::{Judge, Progress, Record, Shape, Stage},
+        council::{Judge, Lost, Progress, Record, Shape, Stage},
         tools,
     },
     dispatch::{Bill, Context, Dispatcher, Route, Spent},
@@ -102,6 +102,16 @@ impl Council {
         audience: Audience<'_>,
         minutes: Option<&Minutes>,
     ) -> Result<Completion, ApiError> {
+        self.sit(dispatcher, audience, minutes).await.map_err(|(error, _)| error)
+    }
+
+    /// It fails only if every seat is lost, and then gives them.
+    pub(super) async fn sit(
+        self,
+        dispatcher: &Dispatcher,
+        audience: Audience<'_>,
+        minutes: Option<&Minutes>,
+    ) -> Result<Completion, (ApiError, Vec<Lost>)> {
         let Self { settings, context, brief, shape, mut ignored } = self;
         let clerk = Clerk::new(dispatcher, &context, audience, minutes);
         let spent = || context.bill.as_ref().map(Bill::total).unwrap_or_default();
@@ -113,7 +123,7 @@ impl Council {
         };
         let mut answers = stages::answers(&clerk, &settings.seats, &brief, &mut record).await.map_err(|error| {
             let free = error.worth_repeating && spent().calls == 0;
-            error.worth_repeating(free)
+            (error.worth_repeating(free), record.lost.clone())
         })?;
         answers.iter().for_each(|heard| add_new(&mut ignored, &heard.completion.ignored));
         let ask = brief.ask;

@@ -26,6 +26,8 @@ pub struct Attempt<'a> {
     cutter: Cutter,
     /// Some of the answer has gone to the client.
     delivered: bool,
+    /// The runner has the request. Until then no vendor can, so it is on no bill.
+    sent: bool,
 }
 
 impl<'a> Attempt<'a> {
@@ -46,7 +48,7 @@ impl<'a> Attempt<'a> {
             job_id: context.job_id.clone(),
         };
         let (answer, cutter) = (Answer::default(), route.stop.cutter());
-        Self { context, route, ledger, started: Instant::now(), row, answer, cutter, delivered: false }
+        Self { context, route, ledger, started: Instant::now(), row, answer, cutter, delivered: false, sent: false }
     }
 
     pub async fn run(&mut self, runner: &Runner, deadline: Instant, sink: Sink<'_>) -> Result<Answer, Setback> {
@@ -73,6 +75,7 @@ impl<'a> Attempt<'a> {
             FrameError::Oversized => Failure::ContextLength.into(),
             _ => Setback::RunnerDown,
         })?;
+        self.sent = true;
         loop {
             match replies.next().await.map_err(|_| Setback::RunnerLost)? {
                 Reply::Delta(Delta::Text(text)) => {
@@ -163,6 +166,6 @@ impl Drop for Attempt<'_> {
             self.row.outcome = Code::Timeout.into();
         }
         let row = usage::Row { duration_ms: self.started.elapsed().as_millis() as i64, ..self.row.clone() };
-        self.ledger.record(row, &self.route.model, self.context.bill.as_ref());
+        self.ledger.record(row, &self.route.model, self.context.bill.as_ref().filter(|_| self.sent));
     }
 }

@@ -17,17 +17,26 @@ pub struct Spent {
 
 /// Its clones add to one sum.
 #[derive(Clone, Default)]
-pub struct Bill(Arc<Mutex<Spent>>);
+pub struct Bill {
+    sum: Arc<Mutex<Spent>>,
+    whole: Option<Arc<Bill>>,
+}
 
 impl From<Spent> for Bill {
     fn from(earlier: Spent) -> Self {
-        Self(Arc::new(Mutex::new(earlier)))
+        Self { sum: Arc::new(Mutex::new(earlier)), whole: None }
     }
 }
 
 impl Bill {
+    /// A sum of its own, whose additions go to this one too.
+    pub fn part(&self) -> Self {
+        Self { sum: Arc::default(), whole: Some(Arc::new(self.clone())) }
+    }
+
     pub fn add(&self, tokens: Tokens, usd: Option<f64>) {
-        let mut sum = self.0.lock();
+        self.whole.iter().for_each(|whole| whole.add(tokens, usd));
+        let mut sum = self.sum.lock();
         sum.calls += 1;
         sum.tokens += tokens;
         match usd {
@@ -37,6 +46,6 @@ impl Bill {
     }
 
     pub fn total(&self) -> Spent {
-        *self.0.lock()
+        *self.sum.lock()
     }
 }

@@ -56,6 +56,8 @@ pub struct Context {
     pub cutoff: Option<Instant>,
     /// Each attempt is added to it.
     pub bill: Option<Bill>,
+    /// A deliberation's errors will be stored, and its prompt may not be.
+    pub secret_prompt: bool,
 }
 
 impl Context {
@@ -69,6 +71,7 @@ impl Context {
             timeout: None,
             cutoff: None,
             bill: None,
+            secret_prompt: false,
         }
     }
 }
@@ -107,6 +110,11 @@ impl Dispatcher {
     /// The catalog, once the providers that `matter` have started, or have had a fair time to.
     pub async fn settled(&self, matters: impl Fn(&str) -> bool) -> Arc<Catalog> {
         self.runner.settled(matters).await
+    }
+
+    /// Waits until the runner answers, however long that takes.
+    pub async fn connected(&self) {
+        self.runner.connected().await;
     }
 
     /// The catalog, for showing. It waits only in the first seconds, so that one slow CLI does not hold up a listing.

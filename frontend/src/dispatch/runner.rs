@@ -52,6 +52,14 @@ impl Runner {
         self.catalog()
     }
 
+    /// It asks the runner itself, since the catalog outlives a runner by a moment.
+    pub async fn connected(&self) {
+        let statuses = async || self.send(&Request::Watch).await?.next::<Vec<ProviderStatus>>().await;
+        while self.catalog().statuses.is_none() || statuses().await.is_err() {
+            tokio::time::sleep(RECONNECT).await;
+        }
+    }
+
     pub async fn check(&self) -> Result<Vec<ProviderStatus>, FrameError> {
         self.send(&Request::Check).await?.next().await
     }

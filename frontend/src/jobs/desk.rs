@@ -23,6 +23,9 @@ pub struct Desk {
     pub tasks: TaskTracker,
     /// No job starts after this.
     pub closing: CancellationToken,
+    /// No job goes on after this.
+    pub closed: CancellationToken,
+    pub sockets: TaskTracker,
 }
 
 #[derive(Default)]
@@ -42,6 +45,8 @@ impl Desk {
             runs: Mutex::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
+            closed: CancellationToken::new(),
+            sockets: TaskTracker::new(),
         }
     }
 

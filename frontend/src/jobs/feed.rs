@@ -125,7 +125,7 @@ fn feed(caller: &Arc<Caller>, first: Event, rest: Feed) -> Feed {
 
 impl Subscriber {
     async fn snapshot(&self) -> Result<Event, ApiError> {
-        let filter = Filter { limit: SNAPSHOT_JOBS.try_into().ok(), ..Filter::default() };
+        let filter = Filter { limit: Some(SNAPSHOT_JOBS), ..Filter::default() };
         Ok(Event { jobs: Some(self.jobs.list(&self.caller, filter).await?.jobs), ..Event::SNAPSHOT })
     }
 

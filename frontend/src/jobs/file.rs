@@ -7,8 +7,11 @@ use super::{Job, State, Summary};
 use crate::{
     ask::{council::Stage, report::Report},
     auth::Badge,
-    deliberate::{Minute, consult::Order},
-    store::jobs::{self as table, MINUTE, New, ORDER, Place, RESULT, SUMMARY},
+    deliberate::{
+        Minute,
+        consult::{Order, salvage},
+    },
+    store::jobs::{self as table, EARLIER, MINUTE, New, ORDER, Place, RESULT, SUMMARY},
     time,
 };
 
@@ -81,11 +84,19 @@ impl<'a> File<'a> {
         table::remove(self.db, self.place.seq, &format!("{MINUTE}{key}"))
     }
 
-    /// With no report, the result holds the answers that have been paid for.
+    /// With no report, the result holds what has been paid for. A retry never leaves less than it found.
     pub fn finish(&mut self, state: State, error: Option<String>, report: Option<Report>) -> Result<()> {
-        let mut report = report.map_or_else(|| self.answers_so_far(), Ok)?;
+        let so_far = || self.minutes().map(|it| salvage::report_so_far(&self.summary.id, &self.summary.effective, it));
+        let mut report = report.map_or_else(so_far, Ok)?;
+        // An answer that arrived and proved wanting is in the result, and a retry asks for it again.
+        report.wanting().try_for_each(|vendor| self.remove_minute(&Minute::key(Stage::Answers, vendor)))?;
+        let earlier = self.take_report(EARLIER)?.filter(|earlier| salvage::falls_short(&report, earlier));
+        let has_gaps = report.has_gaps() || earlier.is_some();
+        if let Some(earlier) = earlier {
+            report = salvage::fall_back(report, earlier);
+        }
         report.tokens = self.summary.tokens;
-        self.summary.finish(state, error, &report);
+        self.summary.finish(state, error, &report, has_gaps);
         if !report.answers.is_empty() {
             table::put(self.db, self.place.seq, RESULT, &report)?;
         }
@@ -95,17 +106,17 @@ impl<'a> File<'a> {
         self.save()
     }
 
-    fn answers_so_far(&self) -> Result<Report> {
-        let answers = self.minutes()?.into_iter().filter(|minute| minute.stage == Stage::Answers);
-        Ok(Report { answers: answers.map(|minute| minute.reply).collect(), ..Report::default() })
+    pub fn requeue(&mut self, mandate: &Mandate) -> Result<()> {
+        self.summary.requeue();
+        self.summary.usable_answers = self.minutes()?.iter().filter(|minute| minute.stage == Stage::Answers).count();
+        if let Some(result) = self.take_report(RESULT)? {
+            table::put(self.db, self.place.seq, EARLIER, &result)?;
+        }
+        table::put(self.db, self.place.seq, ORDER, mandate)
     }
 
-    /// An answer that arrived and proved of no use is asked for again.
-    pub fn requeue(&mut self, mandate: &Mandate) -> Result<()> {
-        let mut failed = self.summary.failed_vendors.iter();
-        failed.try_for_each(|vendor| self.remove_minute(&Minute::key(Stage::Answers, vendor)))?;
-        self.summary.requeue();
-        table::remove(self.db, self.place.seq, RESULT)?;
-        table::put(self.db, self.place.seq, ORDER, mandate)
+    fn take_report(&self, part: &str) -> Result<Option<Report>> {
+        let report = table::get(self.db, self.place.seq, part).optional()?;
+        table::remove(self.db, self.place.seq, part).map(|()| report)
     }
 }

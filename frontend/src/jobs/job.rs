@@ -136,13 +136,13 @@ impl Summary {
         (self.state, self.started_at) = (State::Running, Some(self.now()));
     }
 
-    pub(super) fn finish(&mut self, state: State, error: Option<String>, report: &Report) {
+    pub(super) fn finish(&mut self, state: State, error: Option<String>, report: &Report, has_gaps: bool) {
         let (now, failed) = (self.now(), report.answers.iter().filter(|answer| answer.error.is_some()));
         (self.state, self.error, self.finished_at) = (state, error, Some(now));
         self.duration_ms = self.started_at.map(|started| now.as_millisecond() - started.as_millisecond());
         self.failed_vendors = failed.map(|answer| answer.vendor.clone()).collect();
         self.usable_answers = report.answers.len() - self.failed_vendors.len();
-        self.retryable = self.prompt_stored && (state != State::Done || report.has_gaps());
+        self.retryable = self.prompt_stored && (state != State::Done || has_gaps);
     }
 
     pub(super) fn requeue(&mut self) {

@@ -1,7 +1,5 @@
 //! Reading jobs: one, a page, or all.
 
-use std::num::NonZeroUsize;
-
 use futures_util::{Stream, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -35,7 +33,8 @@ pub struct Filter {
     pub mode: Option<Mode>,
     /// A date or an instant.
     pub since: Option<String>,
-    pub limit: Option<NonZeroUsize>,
+    #[schemars(range(min = 1))]
+    pub limit: Option<usize>,
     /// An earlier page's `next`.
     pub cursor: Option<String>,
 }
@@ -66,7 +65,10 @@ impl Jobs {
     }
 
     pub async fn list(&self, caller: &Caller, filter: Filter) -> Result<Page, ApiError> {
-        let limit = filter.limit.map_or(PAGE, NonZeroUsize::get).min(LARGEST_PAGE);
+        let limit = filter.limit.unwrap_or(PAGE).min(LARGEST_PAGE);
+        if limit == 0 {
+            return Err(ApiError::field("limit", "it must be at least 1"));
+        }
         let before = filter.cursor.map(|cursor| cursor.parse()).transpose();
         let selection = Selection {
             state: filter.state.map(Into::into),

@@ -58,6 +58,12 @@ impl Jobs {
 
     async fn work(self: &Arc<Self>, run: &Run, unstored: Option<&mut Unstored>) {
         let caller = &run.context.caller;
+        let turn = async {
+            let slot = self.desk.slot(&caller.project).await;
+            // With no runner, the whole queue would fail in moments.
+            self.dispatcher.connected().await;
+            slot
+        };
         let _slot = tokio::select! {
             biased;
             () = self.desk.closing.cancelled() => return,
@@ -65,7 +71,7 @@ impl Jobs {
                 let why = "its key was revoked or expired before it started";
                 return self.end(run, State::Cancelled, Some(why.into()), None).await;
             }
-            slot = self.desk.slot(&caller.project) => slot,
+            slot = turn => slot,
         };
         let started = self.amend(run, |file| {
             file.summary.start();
@@ -95,6 +101,7 @@ impl Jobs {
             queue_wait: Some(PATIENCE),
             timeout: Some(self.config.jobs.call_timeout_s.get()),
             bill: Some(run.bill.clone()),
+            secret_prompt: !job.prompt_stored,
             ..run.context.clone()
         };
         let (sink, mut events) = mpsc::channel(1);

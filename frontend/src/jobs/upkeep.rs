@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
+use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 
 use super::{Event, Jobs, State, Summary, file::File, run::Run};
 use crate::{
@@ -22,6 +23,8 @@ use crate::{
 };
 
 const TICK: Duration = Duration::from_secs(1);
+/// For WebSockets to close, at the end of the process.
+const FAREWELL: Duration = Duration::from_secs(1);
 const SWEEP_EVERY_MS: i64 = 60_000;
 
 /// A disk that can be written may still be a new one, with the earlier jobs gone.
@@ -111,6 +114,14 @@ impl Jobs {
         self.desk.closing.cancel();
         self.desk.tasks.close();
         _ = tokio::time::timeout(self.config.server.drain_s.get(), self.desk.tasks.wait()).await;
+        self.desk.closed.cancel();
+        self.desk.sockets.close();
+        _ = tokio::time::timeout(FAREWELL, self.desk.sockets.wait()).await;
+    }
+
+    /// The signal that the process is about to end, and a hold that it waits a moment for.
+    pub fn last_call(&self) -> (CancellationToken, TaskTrackerToken) {
+        (self.desk.closed.clone(), self.desk.sockets.token())
     }
 }
 

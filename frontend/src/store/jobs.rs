@@ -7,6 +7,8 @@ use sha2::{Digest, Sha256};
 pub const SUMMARY: &str = "summary";
 pub const ORDER: &str = "order";
 pub const RESULT: &str = "result";
+/// The result of the last run, while a retry is under way.
+pub const EARLIER: &str = "earlier";
 /// The names of all other parts start with this.
 pub const MINUTE: &str = "minute/";
 

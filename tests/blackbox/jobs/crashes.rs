@@ -117,3 +117,44 @@ fn a_job_outlives_a_client_that_waited_for_it_and_a_stop_lets_it_finish() {
     let gateway = gateway.stop(Signal::SIGTERM).up();
     assert_eq!(gateway.owner.with_key(&key).job(&id)["state"], "done");
 }
+
+#[test]
+fn queued_jobs_wait_out_the_runner() {
+    let site = site().env("COUNCIL_TOKEN", TOKEN).env("MAX_CONCURRENT_TOTAL", "1");
+    let runner = Daemon::start(&mut site.daemon_command("capitoline-runner"));
+    let (mut daemon, client) = frontend(&site);
+    let [running, queued] = [HELD, "hi"].map(|text| client.submit(&prompt(text)));
+    wait_until("both calls", || calls(&site, "", "") == 2);
+    runner.process().signal(Signal::SIGKILL);
+    runner.finish();
+    assert_eq!(client.finished(&running)["cost"]["calls"], 2);
+    daemon.wait_until("the outage", |daemon| daemon.stderr().contains("cannot reach the runner"));
+    assert_eq!(client.job(&queued)["state"], "queued");
+    let _runner = Daemon::start(&mut site.daemon_command("capitoline-runner"));
+    let job = client.finished(&queued);
+    assert_eq!((&job["usable_answers"], &job["cost"]["calls"]), (&json!(2), &json!(2)), "{job:#}");
+}
+
+#[test]
+fn a_queued_job_resumes_only_if_its_token_is_still_set() {
+    let other = "another-made-up-token";
+    let site = site().env("COUNCIL_TOKEN", TOKEN).env("MAX_CONCURRENT_TOTAL", "1");
+    let site = site.env("COUNCIL_PROJECTS", format!("default:{other}"));
+    let _runner = Daemon::start(&mut site.daemon_command("capitoline-runner"));
+    let (daemon, client) = frontend(&site);
+    client.job_when(&client.submit(&prompt(HELD)), "state", "running");
+    let ids = [other, TOKEN].map(|token| client.with_key(token).submit(&prompt("hi")));
+    daemon.process().signal(Signal::SIGKILL);
+    daemon.finish();
+    let site = site.env("COUNCIL_PROJECTS", "");
+    let (_daemon, client) = frontend(&site);
+    assert_eq!(ids.map(|id| client.finished(&id)["state"].take()), ["interrupted", "done"]);
+}
+
+#[test]
+fn a_stop_closes_websockets_as_a_restart() {
+    let gateway = site().up();
+    let socket = gateway.owner.subscribe("/v1/stream").unwrap();
+    gateway.daemon("capitoline-frontend").signal(Signal::SIGTERM);
+    assert_eq!(socket.close_code(), Some(1012));
+}

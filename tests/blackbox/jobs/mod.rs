@@ -5,6 +5,7 @@ mod crashes;
 mod modes;
 mod projects;
 mod requests;
+mod retries;
 mod sockets;
 mod storage;
 mod verify;
@@ -14,6 +15,9 @@ use capitoline_tests::harness::council::column;
 use capitoline_tests::harness::*;
 use capitoline_tests::standin::Rule;
 use serde_json::{Value, json};
+
+const SECOND_ROUND: &str = "# Responses";
+const ALL: [&str; 3] = ["openai", "gemini", "anthropic"];
 
 /// A prompt whose answers wait until the stand-in is released.
 const HELD: &str = crate::common::HELD;

@@ -2,9 +2,6 @@
 
 use super::*;
 
-const SECOND_ROUND: &str = "# Responses";
-const ALL: [&str; 3] = ["openai", "gemini", "anthropic"];
-
 fn speaking() -> Gateway {
     let gateway = site().up();
     for (model, word) in [(OPENAI, "alpha"), (GEMINI, "beta"), (ANTHROPIC, "gamma")] {
@@ -30,6 +27,7 @@ fn one_vendor_that_fails_refuses_or_breaks_the_schema_does_not_fail_the_job() {
             assert_eq!((&job["failed_vendors"], &job["usable_answers"]), (&json!(["gemini"]), &json!(2)));
             let failed = &result["answers"][1];
             assert!(failed["error"].as_str().unwrap().contains(error) && failed.get("text").is_none(), "{failed}");
+            assert!(error != "JSON" || failed["tokens"]["output"].as_u64() > Some(0), "{failed}");
             assert_eq!((requests.len(), &result["tokens"]["calls"]), (3 + second, &json!(3 + second)));
             assert_eq!(requests.iter().filter(|request| request.prompt.schema.is_some()).count(), 3);
         }
@@ -159,4 +157,11 @@ fn a_council_asked_as_a_model_is_stored_only_on_request() {
     assert_eq!([&job["state"], &job["mode"], &job["prompt"]], ["done", "council", "Why?"]);
     assert_eq!((&job["result"]["synthesis"]["text"], &job["cost"]["calls"]), (&json!(reply.answer()), &json!(9)));
     assert_eq!(gateway.owner.job_ids(""), [id]);
+}
+
+#[test]
+fn a_council_that_loses_every_seat_names_them() {
+    let job = site().up().owner.outcome(&json!({"mode": "council", "prompt": "[[fail:invalid]]"}));
+    assert_eq!((&job["state"], &job["failed_vendors"]), (&json!("error"), &json!(["sol", "pro", "opus", "luna"])));
+    assert!(job["error"].as_str().unwrap().contains("luna: vendor_rejected"), "{job:#}");
 }

@@ -159,3 +159,8 @@ fn lists_filter_and_page_and_an_export_holds_whole_jobs() {
     );
     assert_eq!((owner.export(""), owner.export(&since)), (jobs.to_vec(), jobs[2..].to_vec()));
 }
+
+#[test]
+fn a_limit_of_zero_is_refused_in_plain_words() {
+    assert!(site().up().owner.get("/v1/jobs?limit=0").assert_refuses("limit").ends_with("at least 1"));
+}

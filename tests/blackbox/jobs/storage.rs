@@ -107,3 +107,15 @@ fn a_full_disk_refuses_new_jobs_loses_nothing_and_recovers() {
     assert_eq!(column(&owner.finished(&held)["result"]["answers"], "text"), ["one two"; 2]);
     assert_eq!((&owner.outcome(&prompt("hi"))["state"], calls(&gateway, "", HELD)), (&json!("done"), 2));
 }
+
+#[test]
+fn a_vendors_rejection_could_quote_an_unstored_prompt_so_only_its_code_is_kept() {
+    let (gateway, words) = (site().up(), "The request was declined");
+    for mode in ["fanout", "council"] {
+        let job = gateway.owner.outcome(&json!({"mode": mode, "prompt": "[[fail:invalid]]", "store_prompt": false}));
+        assert!(job["error"].as_str().unwrap().contains("vendor_rejected"), "{job:#}");
+    }
+    assert!(!is_on_disk(&gateway, words) && !gateway.up.stderr().contains(words));
+    gateway.owner.outcome(&prompt("[[fail:invalid]]"));
+    assert!(is_on_disk(&gateway, words));
+}

@@ -67,3 +67,18 @@ fn one_vendor_must_be_named_and_its_verdicts_stand_unagreed() {
     let verdict = &job["result"]["verdicts"][0];
     assert_eq!((&verdict["consensus"], &verdict["agreed"]), (&json!("refuted"), &json!(false)));
 }
+
+#[test]
+fn one_model_may_not_sit_twice() {
+    let twice = merged(request(&json!(["a"])), json!({"models": {"gemini": "local-sol"}}));
+    assert!(site().up().owner.consult(&twice).assert_refuses("vendors").contains("different models"));
+}
+
+#[test]
+fn a_citation_after_the_verdicts_does_not_void_them() {
+    let gateway = site().up();
+    gateway.vendor.script(Rule::new(&verdicts(&[("c1", "upheld")]).replace("}]]", "} See [1].]]")));
+    let result = gateway.owner.outcome(&request(&json!(["a"])))["result"].take();
+    assert!(result["answers"][0]["text"].as_str().unwrap().ends_with("See [1]."), "{result:#}");
+    assert_eq!(result["upheld"], json!(["c1"]));
+}

@@ -116,6 +116,17 @@ impl Client {
 #[derive(Debug)]
 pub struct Socket(WebSocket<TcpStream>);
 
+impl Socket {
+    /// Reads on until the gateway closes it.
+    pub fn close_code(mut self) -> Option<u16> {
+        loop {
+            if let Message::Close(frame) = self.0.read().unwrap() {
+                return frame.map(|frame| frame.code.into());
+            }
+        }
+    }
+}
+
 impl Iterator for Socket {
     type Item = Value;
 

@@ -13,6 +13,7 @@ use axum::{
 };
 use futures_util::{FutureExt, StreamExt};
 use tokio::time::{Instant, interval_at, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::About;
 use crate::{
@@ -76,17 +77,22 @@ fn accept(
     }
     let upgrade = upgrade.map_err(|_| Code::BadRequest.because("this route is a WebSocket; GET /v1/jobs is not"))?;
     let upgrade = upgrade.read_buffer_size(LARGEST_INCOMING).max_message_size(LARGEST_INCOMING);
-    Ok(upgrade.max_frame_size(LARGEST_INCOMING).on_upgrade(async move |socket| _ = serve(socket, feed, &caller).await))
+    let (stopping, hold) = gateway.jobs.last_call();
+    Ok(upgrade.max_frame_size(LARGEST_INCOMING).on_upgrade(async move |socket| {
+        serve(socket, feed, &caller, &stopping).await;
+        drop(hold);
+    }))
 }
 
-async fn serve(mut socket: WebSocket, mut feed: Feed, caller: &Caller) -> Option<()> {
+async fn serve(mut socket: WebSocket, mut feed: Feed, caller: &Caller, stopping: &CancellationToken) -> Option<()> {
     let mut pings = interval_at(Instant::now() + PING_EVERY, PING_EVERY);
-    loop {
+    let ending = loop {
         let message = tokio::select! {
             event = feed.next() => match event {
                 Some(event) => Message::text(serde_json::to_string(&event).ok()?),
-                None => break,
+                None => break (close_code::NORMAL, ""),
             },
+            () = stopping.cancelled() => break (close_code::RESTART, "the gateway is stopping"),
             _ = pings.tick() => Message::Ping(Default::default()),
             incoming = socket.recv() => {
                 incoming?.ok()?;
@@ -94,10 +100,10 @@ async fn serve(mut socket: WebSocket, mut feed: Feed, caller: &Caller) -> Option
             }
         };
         timeout(PATIENCE, socket.send(message)).await.ok()?.ok()?;
-    }
+    };
     let (code, reason) = match caller.lapsed().now_or_never() {
         Some(()) => (close_code::POLICY, "the key was revoked, or has expired"),
-        None => (close_code::NORMAL, ""),
+        None => ending,
     };
     // Hanging up with the client's bytes unread would reset the connection, and could cost it the last message.
     let close = async {

@@ -1,5 +1,5 @@
 //! Consultations. A `request` is checked and given a `panel`, which makes an `order` that can be stored; `rounds`
-//! carries the order out. `debate`, `verify`, `estimate` and `prompts` do no I/O.
+//! carries the order out. `debate`, `verify`, `estimate`, `prompts` and `salvage` do no I/O.
 
 mod debate;
 mod effective;
@@ -10,6 +10,7 @@ mod prompts;
 mod quote;
 mod request;
 mod rounds;
+pub mod salvage;
 mod verify;
 
 pub use effective::Effective;

@@ -54,6 +54,24 @@ impl Panel<'_> {
         Ok(chairs)
     }
 
+    /// Fails if two vendors could answer with one model, which would agree with itself.
+    pub fn check_distinct(&self, chairs: &[Chair]) -> Result<(), ApiError> {
+        let (catalog, mut holders) = (self.dispatcher.catalog(), BTreeMap::new());
+        for Seat { family, chain, .. } in chairs.iter().map(|chair| &chair.seat) {
+            for model in chain.iter().filter_map(|name| catalog.find(name).ok()) {
+                let holder = *holders.entry(model.lineage.clone()).or_insert(family);
+                if holder != family {
+                    let problem = format!(
+                        "{holder} and {family} would both ask {}, and verify needs different models; choose them in `models`",
+                        model.lineage
+                    );
+                    return Err(ApiError::field("vendors", problem));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// One model, whoever its vendor is. Its seat is named for its provider.
     pub fn sole_chair(&self, name: &str, brief: &Brief) -> Result<Chair, ApiError> {
         permit(self.dispatcher, self.caller, name)?;

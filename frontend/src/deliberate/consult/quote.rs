@@ -81,6 +81,9 @@ impl Quote {
         if let [only] = &chairs[..] {
             check_alone(mode, &only.seat.family, !named.is_empty())?;
         }
+        if mode == Mode::Verify {
+            panel.check_distinct(&chairs)?;
+        }
         let merger = request.synthesizer.filter(|_| mode == Mode::Synthesis);
         let merger = merger.map(|name| panel.named_chair(&name, &Brief::new(Ask::default()), "synthesizer"));
         let merger = merger.transpose()?;

@@ -32,7 +32,10 @@ impl Order {
         let audience = Audience::of_progress(progress);
         if self.mode == Mode::Council {
             let council = self.convene(dispatcher, context.clone()).await?;
-            return Ok(report_of_council(&council.run(dispatcher, audience, Some(minutes)).await?, minutes));
+            return Ok(match council.sit(dispatcher, audience, Some(minutes)).await {
+                Ok(completion) => report_of_council(&completion, minutes),
+                Err((_, seats)) => Report { answers: seats.iter().map(lost).collect(), ..Report::default() },
+            });
         }
         let models: Vec<_> = self.models().collect();
         dispatcher.settled(|provider| models.iter().any(|name| name.starts_with(provider))).await;
@@ -123,11 +126,14 @@ fn failed(vendor: &str, model: Option<&str>, error: String) -> Reply {
     Reply { vendor: vendor.into(), model: model.map(String::from), error: Some(error), ..Reply::default() }
 }
 
+fn lost(seat: &Lost) -> Reply {
+    failed(&seat.family, seat.model.as_deref(), seat.reason.clone())
+}
+
 /// Without a judge's answer, a member's stands as the synthesis, and the note says so.
 pub fn report_of_council(completion: &Completion, minutes: &Minutes) -> Report {
     let record = completion.council.clone().unwrap_or_default();
     let members = record.members.iter().filter_map(|member| minutes.reply(Stage::Answers, &member.family));
-    let lost = |Lost { family, model, reason, .. }: &Lost| failed(family, model.as_deref(), reason.clone());
     let answers: Vec<_> = members.chain(record.lost.iter().map(lost)).collect();
     let text = &completion.answer.text;
     let standing_in = || answers.iter().find(|answer| answer.text.as_ref().is_some_and(|own| text.ends_with(own)));
