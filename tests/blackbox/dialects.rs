@@ -1,5 +1,7 @@
 //! What the Responses and Messages dialects have in common: their SDKs, councils, and keeping a silent stream alive.
 
+mod leniency;
+
 use std::io::{BufRead, BufReader};
 
 use capitoline_tests::standin::Rule;

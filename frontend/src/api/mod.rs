@@ -20,6 +20,8 @@ mod params;
 mod reader;
 mod respond;
 pub mod responses;
+mod tools;
+mod unknown;
 mod usage;
 mod wire;
 
@@ -87,7 +89,8 @@ pub fn router(app: App) -> Router {
 async fn no_route(request: Request) -> ApiError {
     let path = excerpt(request.uri().path(), 100);
     discard(request.into_body());
-    Code::NotFound.because(format!("there is no route {path}; an OpenAI client's base URL ends in /v1"))
+    let hint = if path.starts_with("/v1") { "" } else { "; an OpenAI client's base URL ends in /v1" };
+    Code::NotFound.because(format!("there is no route {path}{hint}"))
 }
 
 async fn wrong_method(request: Request) -> ApiError {

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::{
-    ask::{Conversation, Schema, image, tools::Offer},
-    error::{ApiError, excerpt},
+    ask::{Conversation, Schema, Stops, image},
+    error::ApiError,
 };
 
 pub struct Reader<'a> {
@@ -88,13 +88,15 @@ pub fn tool_result(call_id: String, content: Vec<Part>) -> Vec<Part> {
 pub fn format(
     kind: Option<&str>,
     schema: Option<&RawValue>,
+    description: Option<&str>,
     limits: &Limits,
     [kind_param, schema_param]: [&str; 2],
 ) -> Result<Option<Schema>, ApiError> {
+    let read = |text| Schema::described(text, description.unwrap_or_default(), limits, schema_param).map(Some);
     match (kind, schema) {
         (None | Some("text"), None) => Ok(None),
-        (Some("json_object"), _) => Schema::new(r#"{"type":"object"}"#, limits, schema_param).map(Some),
-        (Some("json_schema"), Some(schema)) => Schema::new(schema.get(), limits, schema_param).map(Some),
+        (Some("json_object"), _) => read(r#"{"type":"object"}"#),
+        (Some("json_schema"), Some(schema)) => read(schema.get()),
         (Some("json_schema"), None) => Err(ApiError::field(schema_param, "it is missing")),
         _ => Err(ApiError::field(kind_param, "expected text, json_object, or json_schema with a schema")),
     }
@@ -107,31 +109,31 @@ pub struct Format {
     kind: Option<String>,
     #[schemars(with = "Option<serde_json::Value>")]
     schema: Option<Box<RawValue>>,
+    description: Option<String>,
 }
 
 impl Format {
     pub fn into_schema(self, limits: &Limits, param: &str) -> Result<Option<Schema>, ApiError> {
         let params = [&*format!("{param}.type"), &*format!("{param}.schema")];
-        format(self.kind.as_deref(), self.schema.as_deref(), limits, params)
+        format(self.kind.as_deref(), self.schema.as_deref(), self.description.as_deref(), limits, params)
     }
 }
 
-/// Reads each of a request's `tools`, under the name of its place there.
-pub fn offers<T>(
-    tools: Option<Vec<T>>,
-    mut read: impl FnMut(T, &str) -> Result<Offer, ApiError>,
-) -> Result<Vec<Offer>, ApiError> {
-    tools.into_iter().flatten().enumerate().map(|(index, tool)| read(tool, &format!("tools[{index}]"))).collect()
+/// JSON that is cut cannot fit a schema, so beside one the sequences are ignored.
+pub fn stops(
+    sequences: Vec<String>,
+    schema: Option<&Schema>,
+    param: &str,
+    ignored: &mut Vec<String>,
+) -> Result<Stops, ApiError> {
+    if schema.is_some() && sequences.iter().any(|sequence| !sequence.is_empty()) {
+        ignored.push(param.into());
+        return Ok(Stops::default());
+    }
+    Stops::new(sequences, param)
 }
 
 /// A field that its object's type calls for.
 pub fn required<T>(value: Option<T>, object: &str, field: &str) -> Result<T, ApiError> {
     value.ok_or_else(|| ApiError::field(format!("{object}.{field}"), "it is missing"))
-}
-
-/// For a tool that a vendor hosts or defines, such as a web search or a shell.
-pub fn not_a_function(kind: &str, object: &str) -> ApiError {
-    let problem =
-        format!("{} is not supported: only functions that the client describes and runs are", excerpt(kind, 60));
-    ApiError::field(format!("{object}.type"), problem)
 }

@@ -1,6 +1,6 @@
 //! Reading JSON as clients write it, for every dialect.
 
-use std::{collections::HashMap, fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData};
 
 use schemars::JsonSchema;
 use serde::{
@@ -9,10 +9,8 @@ use serde::{
 };
 use serde_json::{error::Category, value::RawValue};
 
+use super::unknown::{Unknown, is_empty};
 use crate::error::{ApiError, Code, excerpt};
-
-/// The most unknown fields that a request may have. They are all named in a header.
-const MOST_UNKNOWN: usize = 64;
 
 /// For a body whose unknown fields are errors, or do not matter.
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
@@ -20,33 +18,18 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
     serde_json::from_slice(body).map_err(|error| explain::<T>(body, &error))
 }
 
-/// Also gives the names of the top-level fields that `T` does not know, less those that ask for nothing.
+/// Also gives the names of the fields that `T` does not know, less those that ask for nothing.
 pub fn parse_leniently<T: DeserializeOwned>(body: &[u8]) -> Result<(T, Vec<String>), ApiError> {
-    let (body, mut unknown) = (object(body)?, Vec::new());
+    let (body, mut unknown) = (object(body)?, Unknown::default());
     let mut json = serde_json::Deserializer::from_slice(body);
-    let parsed = serde_ignored::deserialize(&mut json, |path| {
-        if let serde_ignored::Path::Map { parent: serde_ignored::Path::Root, key } = path
-            && unknown.len() <= MOST_UNKNOWN
-        {
-            unknown.push(key);
-        }
-    });
+    let parsed = serde_ignored::deserialize(&mut json, |path| unknown.note(&path));
     let parsed = parsed.and_then(|parsed| json.end().map(|()| parsed)).map_err(|error| explain::<T>(body, &error))?;
-    if unknown.len() > MOST_UNKNOWN {
-        return Err(Code::BadRequest.because(format!("the request has over {MOST_UNKNOWN} unknown fields")));
-    }
-    if !unknown.is_empty() {
-        let fields: HashMap<String, &RawValue> = serde_json::from_slice(body).unwrap_or_default();
-        unknown.retain(|name| !fields.get(name).is_some_and(|value| is_empty(value)));
-    }
-    Ok((parsed, unknown.iter().map(|name| excerpt(name, 64)).collect()))
+    Ok((parsed, unknown.names(body)?))
 }
 
-/// Null, false, or a string, list or map with nothing in it.
-pub fn is_empty(value: &RawValue) -> bool {
-    let text = value.get();
-    let hollow = text.starts_with(['[', '{']) && text[1..text.len() - 1].trim().is_empty();
-    hollow || matches!(text, "null" | "false" | "\"\"")
+/// Whether a field is there, and asks for something.
+pub fn given(field: Option<&RawValue>) -> bool {
+    field.is_some_and(|value| !is_empty(value))
 }
 
 /// Serde would also take a list for a struct, field by field.
@@ -114,6 +97,11 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for TextOr<T> {
 
         deserializer.deserialize_any(Either(PhantomData))
     }
+}
+
+/// The refusal of a request for several answers.
+pub fn one_choice(n: Option<u32>) -> (&'static str, bool, &'static str) {
+    ("n", n.is_some_and(|n| n != 1), "a call gives one choice; send a request for each")
 }
 
 /// The first of some `(field, whether it applies, why)` that applies, as an error.

@@ -37,6 +37,10 @@ impl Conversation {
         }
     }
 
+    pub fn ends_with_assistant(&self) -> bool {
+        !self.ends_blank && self.turns.last().is_some_and(|turn| turn.role == Role::Assistant)
+    }
+
     /// `param` is the field that held the messages.
     pub fn finish(mut self, limits: &Limits, param: &str) -> Result<Prompt, ApiError> {
         if self.messages + self.system.len() > limits.messages {

@@ -7,7 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     api::{
-        reader::{Reader, joined, past_call},
+        reader::{Reader, joined, past_call, tool_result},
         wire::TextOr,
     },
     error::{ApiError, excerpt},
@@ -102,8 +102,7 @@ async fn message(reader: &mut Reader<'_>, index: usize, message: Message) -> Res
         }
         Speaker::Tool => {
             let missing = || ApiError::field(format!("messages[{index}].tool_call_id"), "a tool's message needs it");
-            let result = Part::ToolResult { call_id: message.tool_call_id.ok_or_else(missing)?, text: joined(parts) };
-            reader.conversation.say(Role::User, vec![result]);
+            reader.conversation.say(Role::User, tool_result(message.tool_call_id.ok_or_else(missing)?, parts));
         }
     }
     Ok(())
@@ -117,14 +116,16 @@ async fn part(
 ) -> Result<Part, ApiError> {
     match (content.kind.as_str(), content.text, content.image_url) {
         ("text" | "refusal", Some(text), _) => Ok(Part::Text(text)),
-        ("image_url", _, Some(image)) if role == Speaker::User => {
+        ("image_url", _, Some(image)) if matches!(role, Speaker::User | Speaker::Tool) => {
             if matches!(&image, ImageUrl::Full { detail: Some(detail), .. } if detail != "auto") {
                 reader.ignore("image_url.detail");
             }
             let (ImageUrl::Bare(url) | ImageUrl::Full { url, .. }) = image;
             reader.image_from_url(&url, &(param() + ".image_url")).await
         }
-        ("image_url", _, Some(_)) => Err(ApiError::field(param(), "only a user's message may hold an image")),
+        ("image_url", _, Some(_)) => {
+            Err(ApiError::field(param(), "only a user's or a tool's message may hold an image"))
+        }
         (kind @ ("text" | "refusal" | "image_url"), ..) => Err(ApiError::field(param(), format!("it has no {kind}"))),
         (kind, ..) => {
             let problem = format!("{} is not supported; send text or image_url", excerpt(kind, 40));

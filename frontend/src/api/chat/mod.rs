@@ -4,7 +4,6 @@ mod messages;
 mod request;
 mod response;
 mod stream;
-mod tools;
 
 use std::sync::Arc;
 

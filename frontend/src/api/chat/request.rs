@@ -8,16 +8,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
-use super::{
-    messages::{self, Message},
-    tools::{self, Tool},
-};
+use super::messages::{self, Message};
 use crate::{
     api::{
         reader,
+        tools::{self, Dialect, Tool},
         wire::{self, TextOr},
     },
-    ask::{self, Ask, FieldNames, Schema, Stops, tools::Tools},
+    ask::{self, Ask, FieldNames, Schema, tools::Tools},
     error::ApiError,
 };
 
@@ -66,19 +64,18 @@ struct ResponseFormat {
     json_schema: Option<NamedSchema>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct NamedSchema {
+    description: Option<String>,
     #[schemars(with = "Option<Value>")]
     schema: Option<Box<RawValue>>,
 }
 
 impl ResponseFormat {
     fn schema(self, limits: &Limits) -> Result<Option<Schema>, ApiError> {
-        let (schema, params) = (
-            self.json_schema.and_then(|named| named.schema),
-            ["response_format.type", "response_format.json_schema.schema"],
-        );
-        reader::format(self.kind.as_deref(), schema.as_deref(), limits, params)
+        let NamedSchema { description, schema } = self.json_schema.unwrap_or_default();
+        let params = ["response_format.type", "response_format.json_schema.schema"];
+        reader::format(self.kind.as_deref(), schema.as_deref(), description.as_deref(), limits, params)
     }
 }
 
@@ -111,29 +108,29 @@ impl ChatRequest {
             frequency_penalty: self.frequency_penalty,
         };
         let tools = Tools {
-            offers: tools::offers(self.tools.unwrap_or_default())?,
+            offers: tools::offers(self.tools, Dialect::Chat)?,
             choice: tools::choice(&self.tool_choice.unwrap_or_default())?,
             parallel: self.parallel_tool_calls != Some(false),
         };
         tools.add_to(&mut prompt, limits)?;
         let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
-        let stop = Stops::new(self.stop.map(TextOr::into_list).unwrap_or_default(), "stop")?;
         let schema = self.response_format.map(|format| format.schema(limits)).transpose()?.flatten();
+        let sequences = self.stop.map(TextOr::into_list).unwrap_or_default();
+        let stop = reader::stops(sequences, schema.as_ref(), "stop", &mut ignored)?;
         Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: self.store == Some(true) })
     }
 
     fn refuse_unsupported(&self) -> Result<(), ApiError> {
-        let given = |field: &Option<Box<RawValue>>| field.as_deref().is_some_and(|value| !wire::is_empty(value));
         let obsolete = "it is obsolete; use tools and tool_choice";
         let no_logprobs = "the CLIs report no probabilities; leave it out";
         wire::refuse([
-            ("n", self.n.is_some_and(|n| n != 1), "a call gives one choice; send a request for each"),
+            wire::one_choice(self.n),
             ("logprobs", self.logprobs == Some(true), no_logprobs),
             ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), no_logprobs),
             ("modalities", self.modalities.iter().flatten().any(|kind| kind != "text"), "only text is supported"),
-            ("audio", given(&self.audio), "only text is supported"),
+            ("audio", wire::given(self.audio.as_deref()), "only text is supported"),
             ("function_call", self.function_call.as_ref().is_some_and(|call| call.get().starts_with('{')), obsolete),
-            ("functions", given(&self.functions), obsolete),
+            ("functions", wire::given(self.functions.as_deref()), obsolete),
         ])
     }
 }

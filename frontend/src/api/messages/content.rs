@@ -68,6 +68,9 @@ pub async fn read(
     for (index, each) in messages.into_iter().enumerate() {
         message(reader, each, &format!("messages[{index}].content")).await?;
     }
+    if reader.conversation.ends_with_assistant() {
+        return Err(ApiError::field("messages", "an assistant's prefill is not supported; end with a user's message"));
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use capitoline_proto::{Finish, Tokens};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, value::RawValue};
 
 use crate::{
     api::{blocks::Kind, extension::Extension},
@@ -57,7 +57,9 @@ pub enum OutputBlock {
     ToolUse {
         id: String,
         name: String,
-        input: Map<String, Value>,
+        /// As the model wrote it, so that no number is rounded.
+        #[schemars(with = "Map<String, Value>")]
+        input: Box<RawValue>,
     },
 }
 
@@ -68,7 +70,9 @@ impl OutputBlock {
             Kind::Reasoning => Self::Thinking { thinking: text, signature: "" },
             Kind::Text | Kind::Refusal => Self::Text { text },
             Kind::Call { id, name } => {
-                Self::ToolUse { id, name, input: serde_json::from_str(&text).unwrap_or_default() }
+                let input = RawValue::from_string(text).ok().filter(|json| json.get().starts_with('{'));
+                let empty = || RawValue::from_string("{}".into()).unwrap_or_default();
+                Self::ToolUse { id, name, input: input.unwrap_or_else(empty) }
             }
         }
     }

@@ -62,6 +62,8 @@ struct InputPart {
     text: Option<String>,
     image_url: Option<String>,
     detail: Option<String>,
+    /// Refused.
+    file_id: Option<String>,
 }
 
 impl From<String> for InputPart {
@@ -112,6 +114,9 @@ async fn parts(
         let param = format!("{param}[{place}]");
         parts.push(match part.kind.as_str() {
             "input_text" | "output_text" | "text" | "refusal" => Part::Text(required(part.text, &param, "text")?),
+            "input_image" if part.file_id.as_ref().is_some_and(|id| !id.is_empty()) => {
+                return Err(ApiError::field(param + ".file_id", "files are not kept; send a data URL in image_url"));
+            }
             "input_image" if role == Speaker::User => {
                 reader.ignore_unless("input_image.detail", part.detail.as_deref(), &["auto"]);
                 let url = required(part.image_url, &param, "image_url")?;

@@ -6,7 +6,6 @@ mod keeping;
 mod request;
 mod response;
 mod stream;
-mod tools;
 
 use std::sync::Arc;
 
@@ -39,7 +38,7 @@ pub async fn create(
     let (mut request, unknown) = wire::parse_leniently::<ResponsesRequest>(&bytes)?;
     drop(bytes);
     request.refuse_unsupported()?;
-    let (streamed, settings, input) = (request.is_streamed(), request.settings(), request.take_input());
+    let (streamed, settings, input) = (request.is_streamed(), request.settings()?, request.take_input());
     let keeper =
         if settings.store { Some(keeping::Keeper::new(&gateway, &context.caller, &input).await?) } else { None };
     let history = history::History::new(&gateway, &context.caller, &mut held);

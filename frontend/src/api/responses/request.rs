@@ -6,19 +6,22 @@ use capitoline_config::Limits;
 use capitoline_proto::Sampling;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
     history::Placed,
     input::{self, InputItem},
-    tools::{FunctionChoice, FunctionTool},
 };
 use crate::{
     api::{
-        reader::{self, Format, Reader},
+        reader::{Format, Reader},
+        tools::{self, Dialect, Tool},
         wire::{self, TextOr},
     },
-    ask::{self, Ask, FieldNames, tools::Tools},
+    ask::{
+        self, Ask, FieldNames,
+        tools::{Choice, Tools},
+    },
     error::ApiError,
 };
 
@@ -34,8 +37,9 @@ pub struct ResponsesRequest {
     stream: Option<bool>,
     reasoning: Option<Reasoning>,
     text: Option<TextSettings>,
-    tools: Option<Vec<FunctionTool>>,
-    tool_choice: Option<FunctionChoice>,
+    tools: Option<Vec<Tool>>,
+    #[serde(default)]
+    tool_choice: Value,
     parallel_tool_calls: Option<bool>,
     temperature: Option<f64>,
     top_p: Option<f64>,
@@ -43,6 +47,8 @@ pub struct ResponsesRequest {
     metadata: Option<BTreeMap<String, String>>,
     truncation: Option<String>,
     service_tier: Option<String>,
+    /// Refused unless it is 1.
+    n: Option<u32>,
     /// Refused.
     background: Option<bool>,
     /// Refused.
@@ -75,8 +81,8 @@ pub struct Settings {
     pub previous_response_id: Option<String>,
     /// Whether it is stored: false also when storing it failed.
     pub store: bool,
-    tools: Vec<FunctionTool>,
-    tool_choice: FunctionChoice,
+    tools: Vec<Tool>,
+    tool_choice: Value,
     parallel_tool_calls: bool,
     temperature: Option<f64>,
     top_p: Option<f64>,
@@ -93,29 +99,39 @@ impl ResponsesRequest {
         self.input.take().map(TextOr::into_list).unwrap_or_default()
     }
 
-    pub fn settings(&self) -> Settings {
-        Settings {
+    pub fn settings(&self) -> Result<Settings, ApiError> {
+        let tool_choice = match tools::choice(&self.tool_choice)? {
+            Choice::Auto => json!("auto"),
+            Choice::None => json!("none"),
+            Choice::Required => json!("required"),
+            Choice::Named(name) => json!({ "type": "function", "name": name }),
+        };
+        Ok(Settings {
             model: self.model.clone(),
             instructions: self.instructions.clone(),
             previous_response_id: self.previous_response_id.clone().filter(|id| !id.is_empty()),
             store: self.store != Some(false),
-            tools: self.tools.clone().unwrap_or_default(),
-            tool_choice: self.tool_choice.clone().unwrap_or_else(|| FunctionChoice::Mode("auto".into())),
+            tools: self.tools.iter().flatten().cloned().map(Tool::bare).collect(),
+            tool_choice,
             parallel_tool_calls: self.parallel_tool_calls != Some(false),
             temperature: self.temperature,
             top_p: self.top_p,
             max_output_tokens: self.max_output_tokens,
             metadata: self.metadata.clone().unwrap_or_default(),
-        }
+        })
     }
 
     pub fn refuse_unsupported(&self) -> Result<(), ApiError> {
-        let given = |field: &Option<Box<RawValue>>| field.as_deref().is_some_and(|value| !wire::is_empty(value));
         wire::refuse([
+            wire::one_choice(self.n),
             ("background", self.background == Some(true), "a response is made while its client waits; stream it"),
             ("top_logprobs", self.top_logprobs.is_some_and(|count| count > 0), "the CLIs report no probabilities"),
-            ("conversation", given(&self.conversation), "conversations are not kept; use previous_response_id"),
-            ("prompt", given(&self.prompt), "prompt templates are not kept; send instructions"),
+            (
+                "conversation",
+                wire::given(self.conversation.as_deref()),
+                "conversations are not kept; use previous_response_id",
+            ),
+            ("prompt", wire::given(self.prompt.as_deref()), "prompt templates are not kept; send instructions"),
         ])
     }
 
@@ -139,8 +155,7 @@ impl ResponsesRequest {
             input::read(&mut reader, item, &param).await?;
         }
         let mut prompt = reader.finish()?;
-        let offers = reader::offers(self.tools, FunctionTool::into_offer)?;
-        let choice = self.tool_choice.map(FunctionChoice::into_choice).transpose()?.unwrap_or_default();
+        let (offers, choice) = (tools::offers(self.tools, Dialect::Responses)?, tools::choice(&self.tool_choice)?);
         Tools { offers, choice, parallel: self.parallel_tool_calls != Some(false) }.add_to(&mut prompt, limits)?;
         let max_tokens = self.max_output_tokens.map(NonZeroU32::get);
         prompt.sampling =

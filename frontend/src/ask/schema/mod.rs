@@ -3,11 +3,12 @@
 mod adapt;
 mod cost;
 mod strict;
+mod validator;
 
 use std::sync::Arc;
 
 use capitoline_config::Limits;
-use jsonschema::{PatternOptions, Validator};
+use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::error::{ApiError, excerpt};
@@ -23,20 +24,30 @@ pub struct Schema(Arc<(Value, Validator)>);
 
 impl Schema {
     pub fn new(text: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
+        Self::described(text, "", limits, param)
+    }
+
+    /// Providers take only the schema, so a description that the client gave beside it goes into its root.
+    pub fn described(text: &str, description: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
         let refuse = |problem: String| ApiError::field(param, excerpt(&problem, 300));
-        if text.len() > limits.schema_bytes {
+        if text.len() + description.len() > limits.schema_bytes {
             return Err(refuse(format!("it is over {} bytes (limits.schema_bytes)", limits.schema_bytes)));
         }
-        Self::compile(text).map_err(refuse)
+        let mut schema = parse(text).map_err(refuse)?;
+        let own = schema["description"].as_str().unwrap_or_default();
+        if !description.is_empty() && own != description {
+            schema["description"] = format!("{description}\n\n{own}").trim_end().into();
+        }
+        Self::of(schema).map_err(refuse)
     }
 
     pub(super) fn compile(text: &str) -> Result<Self, String> {
-        let schema = serde_json::from_str(text).ok().filter(Value::is_object);
-        let schema = schema.ok_or("expected a JSON Schema, as an object")?;
+        Self::of(parse(text)?)
+    }
+
+    fn of(schema: Value) -> Result<Self, String> {
         cost::check_schema(&schema)?;
-        // The library is built with no way to fetch a `$ref`, and this engine runs any pattern in linear time.
-        let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
-        let validator = validator.map_err(|error| format!("it is not a usable JSON Schema: {error}"))?;
+        let validator = validator::compile(&schema)?;
         Ok(Self(Arc::new((schema, validator))))
     }
 
@@ -61,6 +72,11 @@ impl Schema {
             }
         }
     }
+}
+
+fn parse(text: &str) -> Result<Value, String> {
+    let schema = serde_json::from_str(text).ok().filter(Value::is_object);
+    schema.ok_or_else(|| "expected a JSON Schema, as an object".into())
 }
 
 /// Models like to put JSON in a Markdown code block.

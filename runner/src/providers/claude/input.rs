@@ -69,8 +69,8 @@ struct Message<'a> {
 enum Block<'a> {
     Text { text: &'a str },
     Image { source: Source<'a> },
-    ToolUse { id: &'a str, name: String, input: Value },
-    ToolResult { tool_use_id: &'a str, content: &'a str },
+    ToolUse { id: String, name: String, input: Value },
+    ToolResult { tool_use_id: String, content: &'a str },
 }
 
 #[derive(Serialize)]
@@ -86,11 +86,49 @@ impl<'a> From<&'a Part> for Block<'a> {
             Part::Text(text) => Self::Text { text },
             Part::Image(image) => Self::Image { source: Source { media_type: image.mime.into(), data: &image.base64 } },
             Part::ToolCall(call) => Self::ToolUse {
-                id: &call.id,
+                id: plain_id(&call.id),
                 name: offer::alias(&call.name),
                 input: serde_json::from_str(&call.arguments).unwrap_or_default(),
             },
-            Part::ToolResult { call_id, text } => Self::ToolResult { tool_use_id: call_id, content: text },
+            Part::ToolResult { call_id, text } => Self::ToolResult { tool_use_id: plain_id(call_id), content: text },
         }
+    }
+}
+
+/// Anthropic takes only letters, digits, `_` and `-` in an id, and other vendors make ids such as `functions.f:0`.
+/// `-` marks an escape, and is escaped itself, so that no two ids become one.
+fn plain_id(id: &str) -> String {
+    if id.is_empty() {
+        return "-".into();
+    }
+    let mut plain = String::with_capacity(id.len());
+    for letter in id.chars() {
+        match letter {
+            'a'..='z' | 'A'..='Z' | '0'..='9' | '_' => plain.push(letter),
+            _ => plain.extend(["-", &format!("{:x}", u32::from(letter)), "-"]),
+        }
+    }
+    plain
+}
+
+#[cfg(test)]
+mod tests {
+    use capitoline_proto::ToolCall;
+
+    use super::*;
+
+    #[test]
+    fn a_past_call_and_its_result_share_an_id_that_anthropic_takes() {
+        let sent = |id: &str| {
+            let call = Part::ToolCall(ToolCall { id: id.into(), ..ToolCall::default() });
+            let result = Part::ToolResult { call_id: id.into(), text: String::new() };
+            let id = json!(Block::from(&call))["id"].clone();
+            assert_eq!(id, json!(Block::from(&result))["tool_use_id"]);
+            id
+        };
+        assert_eq!(
+            ["toolu_1", "functions.f:0", "a.", "a-2e-", ""].map(sent),
+            ["toolu_1", "functions-2e-f-3a-0", "a-2e-", "a-2d-2e-2d-", "-"]
+        );
     }
 }
