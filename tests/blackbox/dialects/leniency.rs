@@ -72,7 +72,9 @@ fn a_javascript_pattern_reaches_the_vendor(provider: &Provider) {
     let format = json!({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}});
     let reply = gateway.owner.chat(&merged(chat(provider.model, r#"[[say:{"a":"x","b":"y.z"}]]"#), format));
     assert_eq!(reply.answer(), r#"{"a":"x","b":"y.z"}"#);
-    assert_eq!(gateway.vendor.only_request().prompt.schema.as_ref().unwrap()["properties"], fields);
+    let sent = json!(gateway.vendor.only_request().prompt.schema)["properties"].clone();
+    assert_eq!(sent["a"], fields["a"]);
+    assert!(sent["b"].to_string().contains("w-.]+$"), "{sent}");
 }
 
 #[test]

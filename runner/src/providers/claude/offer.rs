@@ -68,7 +68,9 @@ pub fn alias(name: &str) -> String {
 pub fn add_to(request: &mut Value, prompt: &Prompt) {
     if let Output::Json(schema) = &prompt.output {
         request["jsonSchema"] = serde_json::from_str(schema).unwrap_or_default();
-        put_in_words(&mut request["jsonSchema"], &|keyword, _| KEYWORDS.contains(&keyword));
+        put_in_words(&mut request["jsonSchema"], &|keyword, value| {
+            KEYWORDS.contains(&keyword) && !(keyword == "pattern" && has_loose_hyphen(value))
+        });
     }
     if !prompt.tools.is_empty() {
         request["sdkMcpServers"] = json!([SERVER]);
@@ -79,6 +81,12 @@ pub fn add_to(request: &mut Value, prompt: &Prompt) {
         });
         manifest["toolsListResult"]["tools"] = prompt.callable().map(tool).collect();
     }
+}
+
+/// The CLI reads a pattern in JavaScript's Unicode mode, where the common `[\w-.]` is an error that costs the schema.
+fn has_loose_hyphen(pattern: &Value) -> bool {
+    let pattern = pattern.as_str().unwrap_or_default();
+    [r"\w-", r"\d-", r"\s-"].iter().any(|class| pattern.split(class).skip(1).any(|rest| !rest.starts_with(']')))
 }
 
 fn tool(tool: &Tool) -> Value {
