@@ -59,6 +59,7 @@ install_clients() {
     venv frameworks litellm==1.115.1 langchain-openai==1.8.11
     node_clients mcp @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
     node_clients node openai@7.83.0 ai@7.1.21 @ai-sdk/openai@4.0.145 zod@4.6.7
+    node_clients browser playwright-core@1.64.1
 }
 
 install_cargo_deb() {

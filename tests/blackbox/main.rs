@@ -43,6 +43,7 @@ mod cleanup;
 mod clients;
 mod codex;
 mod config;
+mod console;
 mod content;
 mod cors;
 mod council;

@@ -26,6 +26,18 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// How the news of a seat that gave no answer starts.
+    pub const LOST: &str = "lost";
+
+    pub fn of_seat(stage: Stage, done: usize, total: usize, seat: &str, news: &str) -> Self {
+        Self { stage, done, total, line: format!("{done}/{total} {seat}: {news}") }
+    }
+
+    /// How a seat's step ended, if this is about that seat.
+    pub fn news_of(&self, seat: &str) -> Option<&str> {
+        self.line.strip_prefix(&Self::of_seat(self.stage, self.done, self.total, seat, "").line)
+    }
+
     /// Chat UIs show it as Markdown, which would run single lines together.
     pub fn paragraph(&self) -> String {
         format!("{}\n\n", self.line)

@@ -54,12 +54,7 @@ pub struct Keys {
 
 impl Keys {
     pub async fn load(db: Db) -> Result<Self, ApiError> {
-        let all = db.read(|db| table::all(db)).await?;
-        let midnight = capitoline_host::now_ms() / time::DAY_MS * time::DAY_MS;
-        let calls = db.read(move |db| usage::calls_by_caller(db, midnight)).await?;
-        let today = |key: &Key| calls.get(&(key.name.clone(), key.project.clone())).copied().unwrap_or(0);
-        let live = all.iter().filter(|(_, key)| key.revoked_at.is_none());
-        let live = live.map(|(hash, key)| (*hash, Arc::new(Caller::of_key(key, today(key))))).collect();
+        let live = db.read(|db| holders(db)).await?;
         Ok(Self { db, live: Arc::new(RwLock::new(live)) })
     }
 
@@ -115,13 +110,25 @@ impl Keys {
         let (live, owned, limits) = (self.live.clone(), name.to_owned(), new.check()?);
         let changed = self.db.write(move |db| {
             let found = table::limit(db, &owned, &limits)?;
-            for caller in live.write().values_mut().filter(|caller| caller.name == owned) {
-                Arc::make_mut(caller).limits = limits.clone();
+            for (hash, mut fresh) in holders(db)?.into_iter().filter(|(_, caller)| caller.name == owned) {
+                live.write().entry(hash).and_modify(|caller| {
+                    // What began under the old limits must still end when the key is revoked.
+                    Arc::make_mut(&mut fresh).revoked = caller.revoked.clone();
+                    *caller = fresh;
+                });
             }
             Ok(found.then_some(limits))
         });
         changed.await?.ok_or_else(|| unknown(name))
     }
+}
+
+/// Of the live keys, each with the calls that it has made today.
+fn holders(db: &rusqlite::Connection) -> rusqlite::Result<HashMap<Hash, Arc<Caller>>> {
+    let calls = usage::calls_by_caller(db, capitoline_host::now_ms() / time::DAY_MS * time::DAY_MS)?;
+    let today = |key: &Key| calls.get(&(key.name.clone(), key.project.clone())).copied().unwrap_or(0);
+    let live = table::all(db)?.into_iter().filter(|(_, key)| key.revoked_at.is_none());
+    Ok(live.map(|(hash, key)| (hash, Arc::new(Caller::of_key(&key, today(&key))))).collect())
 }
 
 fn unknown(name: &str) -> ApiError {

@@ -32,8 +32,8 @@ pub fn rounds<'a>(reports: &'a [Progress], effective: &'a Effective) -> Vec<Roun
     let (mut rounds, mut sitting) = (Vec::new(), Vec::from_iter(&effective.vendors));
     for stage in reports.chunk_by(|one, next| one.stage == next.stage) {
         let Progress { stage: which, done, total, .. } = stage[stage.len() - 1];
-        let seat = |name: &'a String| match stage.iter().find_map(|report| news_of(report, name)) {
-            Some(news) if news.starts_with("lost") => Seat { name, standing: Standing::Lost, news },
+        let seat = |name: &'a String| match stage.iter().find_map(|report| report.news_of(name)) {
+            Some(news) if news.starts_with(Progress::LOST) => Seat { name, standing: Standing::Lost, news },
             Some(news) => Seat { name, standing: Standing::Done, news },
             None => {
                 let model = effective.models.get(name).and_then(Option::as_deref);
@@ -50,10 +50,6 @@ pub fn rounds<'a>(reports: &'a [Progress], effective: &'a Effective) -> Vec<Roun
         rounds.push(Round { title: title(which), done, total, seats });
     }
     rounds
-}
-
-fn news_of<'a>(report: &'a Progress, seat: &str) -> Option<&'a str> {
-    report.line.strip_prefix(&format!("{}/{} {seat}: ", report.done, report.total))
 }
 
 fn title(stage: Stage) -> &'static str {

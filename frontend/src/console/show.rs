@@ -32,6 +32,14 @@ pub fn usd(price: impl Borrow<Option<f64>>) -> String {
     }
 }
 
+/// A sentence to follow a sum of prices, if it needs one.
+pub fn unpriced(calls: impl TryInto<i64>) -> String {
+    match calls.try_into().unwrap_or(i64::MAX) {
+        0 => String::new(),
+        calls => format!("The sum leaves out {} with no list price.", plural(calls, "call")),
+    }
+}
+
 pub fn duration(ms: impl Borrow<i64>) -> String {
     match *ms.borrow() {
         ms @ ..1000 => format!("{ms} ms"),

@@ -91,7 +91,7 @@ pub async fn answers(
 pub fn news(result: &Result<Heard, Unheard>) -> String {
     match result {
         Ok(heard) => format!("{} answered in {:.1} s", heard.model.name, heard.ms as f64 / 1000.0),
-        Err(unheard) => format!("lost ({})", unheard.misses.cause().1.code),
+        Err(unheard) => format!("{} ({})", Progress::LOST, unheard.misses.cause().1.code),
     }
 }
 

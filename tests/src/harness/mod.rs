@@ -1,5 +1,6 @@
 //! Runs the real binaries in a temporary directory, with made-up logins and the stand-in as their only vendor.
 
+pub mod console;
 pub mod consult;
 pub mod container;
 pub mod council;

@@ -19,7 +19,10 @@ pub fn plan(Accepted { job_id, effective, estimated_cost: cost, .. }: &Accepted)
         Some(format!("\n  {vendor}: {model}{}", ignored.unwrap_or_default()))
     });
     let ignored = effective.ignored.iter().map(|field| format!("\n  ignored: {field}"));
-    let price = cost.usd_low.map(|_| format!(", {} to {} at list price", usd(cost.usd_low), usd(cost.usd_high)));
+    let unpriced =
+        if cost.unpriced_calls > 0 { format!(" and {} unpriced", cost.unpriced_calls) } else { String::new() };
+    let price =
+        cost.usd_low.map(|_| format!(", {} to {} at list price{unpriced}", usd(cost.usd_low), usd(cost.usd_high)));
     let details: String = seats.chain(ignored).collect();
     format!("{job_id}: {}, {} calls{}{details}", effective.mode, cost.calls, price.unwrap_or_default())
 }

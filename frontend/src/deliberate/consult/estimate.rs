@@ -13,10 +13,11 @@ const ANSWER: [u64; 2] = [300, 4000];
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Estimate {
-    /// Both are null if any of the models has no price.
+    /// Of the calls that have a price; both are null if no call has.
     pub usd_low: Option<f64>,
     pub usd_high: Option<f64>,
     pub calls: usize,
+    pub unpriced_calls: usize,
     /// Its date.
     pub rate_card: String,
 }
@@ -31,8 +32,8 @@ pub fn estimate(prices: &Prices, calls: &[Call]) -> Estimate {
     let first: Vec<_> =
         calls.iter().filter_map(|call| if let Call::First(it) = call { Some(*it) } else { None }).collect();
     let question = first.first().map_or(0, |route| size(route));
-    let usd = |answer: u64, thinks: bool| {
-        let each = calls.iter().map(|call| {
+    let priced = |answer: u64, thinks: bool| {
+        let each = calls.iter().filter_map(|call| {
             let (route, input) = match call {
                 Call::First(route) => (route, question),
                 Call::Second(route) => (route, question + answer * first.len() as u64),
@@ -41,10 +42,12 @@ pub fn estimate(prices: &Prices, calls: &[Call]) -> Estimate {
             let output = output.min(route.prompt.sampling.max_tokens.map_or(u64::MAX, u64::from));
             Some(prices.rate(&route.model.vendor_id)?.usd(Tokens { input, output, ..Tokens::default() }))
         });
-        each.sum::<Option<f64>>().map(|usd| (usd * 1e6).round() / 1e6)
+        each.collect::<Vec<_>>()
     };
-    let (usd_low, usd_high) = (usd(ANSWER[0], false), usd(ANSWER[1], true));
-    Estimate { usd_low, usd_high, calls: calls.len(), rate_card: prices.date.clone() }
+    let sum = |each: &[f64]| (!each.is_empty()).then(|| (each.iter().sum::<f64>() * 1e6).round() / 1e6);
+    let (low, high) = (priced(ANSWER[0], false), priced(ANSWER[1], true));
+    let (usd_low, usd_high, unpriced_calls) = (sum(&low), sum(&high), calls.len() - low.len());
+    Estimate { usd_low, usd_high, calls: calls.len(), unpriced_calls, rate_card: prices.date.clone() }
 }
 
 fn size(route: &Route) -> u64 {

@@ -50,7 +50,7 @@ pub fn run() {
 }
 
 /// Runs one job with two answers of 4 kB, and stores copies of it. Gives its id.
-fn fill(site: &Site, count: u32) -> String {
+pub fn fill(site: &Site, count: u32) -> String {
     site.vendor.script(Rule::new(&format!("[[say:{}]]", "A plain sentence of an answer.\n".repeat(130))));
     let job = frontend(site).1.outcome(&json!({"prompt": "A question? ".repeat(80), "tags": ["bench"]}));
     let id = job["id"].as_str().unwrap();

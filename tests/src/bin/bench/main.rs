@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a measurement fails")]
 
 mod busy_memory;
+mod console;
 mod council;
 mod direct;
 mod first_token;
@@ -24,6 +25,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("idle-memory", idle_memory::run),
     ("council", council::run),
     ("jobs", jobs::run),
+    ("console", console::run),
     ("busy-memory", busy_memory::run),
 ];
 
