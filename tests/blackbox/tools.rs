@@ -16,7 +16,9 @@ on_providers!([claude, codex]: a_tool_named_like_the_clis_own_is_returned_and_ru
 const TWO_CALLS: &str = r#"[[call:weather {"city":"Roma"}]][[call:clock ]][[say:Sunny at noon.]]"#;
 
 pub fn function(name: &str, parameters: Value) -> Value {
-    json!({"type": "function", "function": {"name": name, "description": "Does its job.", "parameters": parameters}})
+    let mut tool = json!({"type": "function", "function": {"name": name, "description": "Does its job."}});
+    tool["function"]["parameters"] = parameters;
+    tool
 }
 
 fn city() -> Value {

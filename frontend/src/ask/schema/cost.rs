@@ -5,6 +5,8 @@ use serde_json::Value;
 
 const DEEPEST: usize = 200;
 const STEPS: usize = 500_000;
+/// What one match of a pattern that backtracks counts for.
+const BACKTRACKING_STEPS: usize = 200;
 
 /// Keywords whose schemas apply to the value itself, to each of its members, and to each of its items.
 const TO_SELF: [&str; 7] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
@@ -42,7 +44,11 @@ impl Walk<'_> {
     }
 
     fn apply(&mut self, schema: &Value, value: &Value, depth: usize) -> Result<(), &'static str> {
-        self.steps_left = self.steps_left.checked_sub(1).filter(|_| depth < DEEPEST).ok_or(TOO_INTRICATE)?;
+        self.steps_left = self
+            .steps_left
+            .checked_sub(1 + BACKTRACKING_STEPS * backtracking_matches(schema, value))
+            .filter(|_| depth < DEEPEST)
+            .ok_or(TOO_INTRICATE)?;
         // To learn what is left unevaluated, a validator goes over the rest again.
         let again = ["unevaluatedProperties", "unevaluatedItems"].iter().any(|keyword| schema.get(keyword).is_some());
         for _ in 0..if again { 3 } else { 1 } {
@@ -80,6 +86,18 @@ impl<'a> Walk<'a> {
         let pointer = reference.strip_prefix('#').filter(|pointer| !pointer.contains('%'));
         pointer.and_then(|pointer| self.root.pointer(pointer)).map(Some).ok_or(NOT_A_POINTER)
     }
+}
+
+/// Other patterns run in linear time.
+fn backtracking_matches(schema: &Value, value: &Value) -> usize {
+    let backtracks = |pattern: &&str| {
+        let refers_back =
+            pattern.split('\\').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit() || "kbB".contains(c)));
+        refers_back || ["(?=", "(?!", "(?<", "(?>", "(?("].iter().any(|opening| pattern.contains(opening))
+    };
+    let of_names = schema["patternProperties"].as_object().into_iter().flat_map(|map| map.keys().map(String::as_str));
+    let members = value.as_object().map_or(0, |members| members.len());
+    usize::from(schema["pattern"].as_str().filter(backtracks).is_some()) + members * of_names.filter(backtracks).count()
 }
 
 fn holds_ref(value: &Value) -> bool {
@@ -120,6 +138,12 @@ mod tests {
         for schema in [chain(4000, 1), chain(18, 2), json!({ "allOf": [{ "$ref": "#" }] })] {
             assert_eq!(check_schema(&schema), Err(TOO_INTRICATE));
         }
+    }
+
+    #[test]
+    fn patterns_that_backtrack_use_the_budget_up_sooner() {
+        let cost = |pattern| steps(&json!({ "items": { "pattern": pattern } }), &json!(vec!["a"; 10_000]), 40_000);
+        assert_eq!((cost("^a+$"), cost("^(?!b)(a+)+$")), (Ok(10_001), Err(TOO_INTRICATE)));
     }
 
     #[test]
