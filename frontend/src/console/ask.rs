@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use askama::Template;
 use axum::{Extension, extract::State, response::Redirect};
+use sha2::{Digest, Sha256};
 use strum::VariantArray;
 use tokio::time::timeout;
 
@@ -91,7 +92,10 @@ pub async fn submit(
     typed: Fields,
 ) -> Outcome<Redirect> {
     let way = typed.text("mode").parse().map_err(|_| ApiError::field("mode", "choose whom to ask"))?;
-    match gateway.jobs.submit(&context, request(&typed, way, None), None).await {
+    let request = request(&typed, way, None);
+    // A double click must not pay twice, while going back and changing the question is a new job.
+    let once = typed.get("once").map(|form| crate::ids::hex("ui-", &Sha256::digest(format!("{form} {request:?}"))));
+    match gateway.jobs.submit(&context, request, once).await {
         Ok(job) => Ok(job::redirect(&job.id)),
         Err(error) => Err(page(&gateway, &context, &typed, Some(&error)).await),
     }

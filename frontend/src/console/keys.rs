@@ -68,7 +68,9 @@ pub async fn limit(
     Extension(context): Extension<Context>,
     fields: Fields,
 ) -> Outcome<Redirect> {
-    gateway.auth.keys.limit(fields.text("name"), limits(&fields)?).await?;
+    if let Err(error) = async { gateway.auth.keys.limit(fields.text("name"), limits(&fields)?).await }.await {
+        return Err(page(&gateway, Some(Err(&error)), &Fields::default()).await?);
+    }
     log(&context, "changed a key's limits", fields.text("name"));
     Ok(Redirect::to(PATH))
 }

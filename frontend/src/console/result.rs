@@ -15,6 +15,9 @@ const SECTIONS: [(&str, Section); 5] = [
     ("What all missed", |all| &all.both_missed),
 ];
 
+/// A debater, and what it wrote under a heading.
+type Column<'a> = (&'a Reply, Option<&'a str>);
+
 #[derive(Template)]
 #[template(path = "result.html")]
 pub struct Reading<'a> {
@@ -42,8 +45,12 @@ impl<'a> Reading<'a> {
         Self { report, council, answers, findings, debate: report.debate.iter().flatten().partition(has_sections) }
     }
 
+    fn is_unjudged(&self) -> bool {
+        self.council.as_ref().is_some_and(|council| council.record.judge.model.is_none())
+    }
+
     /// Each section's heading, and what each debater wrote under it.
-    fn sections(&self) -> Vec<(&'static str, Vec<(&Reply, Option<&str>)>)> {
+    fn sections(&self) -> Vec<(&'static str, Vec<Column<'_>>)> {
         let column =
             |reply: &'a Reply, of: Section| (reply, reply.sections.as_ref().and_then(|all| of(all).as_deref()));
         let row = |(heading, of)| (heading, self.debate.0.iter().map(|reply| column(reply, of)).collect());

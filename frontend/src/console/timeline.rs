@@ -68,8 +68,8 @@ impl Timeline {
         [
             ("Input tokens", sum(|call| call.tokens.input)),
             ("Of them cached", sum(|call| call.tokens.cached)),
-            ("Output tokens", sum(|call| call.tokens.output)),
-            ("Reasoning tokens", sum(|call| call.tokens.reasoning)),
+            ("Output tokens", sum(|call| call.tokens.output + call.tokens.reasoning)),
+            ("Of them reasoning", sum(|call| call.tokens.reasoning)),
         ]
     }
 

@@ -17,7 +17,10 @@ const EXAMPLE_MODEL: &str = "claude-haiku";
 
 pub async fn greet(client: &Client, layout: &Layout, mut address: SocketAddr) -> Outcome {
     let open = status::fetch(client).await?.auth == "open";
-    print(&format!("Listening on http://{address}\nState is in {}", layout.root().display()))?;
+    print(&format!(
+        "Listening on http://{address}\nThe console is at http://{address}/ui\nState is in {}",
+        layout.root().display()
+    ))?;
     let key = if open { None } else { Some(first_key(client).await?) };
     let health = started(client).await?;
     print(&format!("\n{}\n", status::show(&health)))?;
