@@ -173,7 +173,7 @@ impl<'a> Clerk<'a> {
             let (Step { stage, seat, .. }, (outcome, news)) = (&steps[at], check(at, result));
             ended.push((at, outcome));
             let (done, total) = (ended.len(), steps.len());
-            self.report(Progress { stage: *stage, done, total, line: format!("{done}/{total} {seat}: {news}") }).await;
+            self.report(Progress::of_seat(*stage, done, total, seat, &news)).await;
         }
         ended.sort_by_key(|(at, _)| *at);
         ended.into_iter().map(|(_, outcome)| outcome).collect()
