@@ -1,11 +1,21 @@
 # shellcheck shell=sh
-# Sourced from the repository's root. Installs pinned tools under the target directory, and nothing outside it.
+# Sourced from the repository's root. Installs pinned tools under the target directory, and for root, Debian's packages.
 
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 tools=$target/tools
 
 need() {
     command -v "$1" >/dev/null || { echo "$1 is needed: install $2" >&2; exit 1; }
+}
+
+# debian_package PACKAGE CHECK...: installs the package unless the check succeeds.
+debian_package() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 && return
+    [ "$(id -u)" = 0 ] || { echo "install the package $package" >&2; exit 1; }
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "$package"
 }
 
 # npm_tool PACKAGE VERSION PROGRAM
@@ -60,6 +70,12 @@ install_clients() {
     node_clients mcp @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16
     node_clients node openai@7.83.0 ai@7.1.21 @ai-sdk/openai@4.0.145 zod@4.6.7
     node_clients browser playwright-core@1.64.1
+}
+
+# The console's test says so if it must go without.
+install_browser() {
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || return 0
+    debian_package chromium chromium --version
 }
 
 install_cargo_deb() {
