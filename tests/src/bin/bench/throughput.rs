@@ -13,7 +13,6 @@ use crate::wire::Wire;
 const CONNECTIONS: usize = 16;
 const SPAN: Duration = Duration::from_secs(3);
 const ROUNDS: usize = 3;
-const LITELLM_KEY: &str = "sk-made-up-0123456789abcdefghijklmnopqrstuv";
 
 pub fn run() {
     let gateway = Site::with(&PROVIDER).configure_provider(PROVIDER.name, json!({"concurrency": CONNECTIONS})).up();
@@ -51,13 +50,12 @@ fn calls_a_second(gateway: &Gateway, client: &Client, path: &str) -> f64 {
     calls as f64 / SPAN.as_secs_f64()
 }
 
-/// With a worker for each core, and no database.
+/// With a worker for each core, no database, and no key, whose check fails under load in this version.
 fn start_litellm(gateway: &Gateway) -> (Daemon, Client) {
     let model =
         json!({"model": "openai/llama", "api_base": format!("{}/compatible/v1", gateway.vendor.url()), "api_key": "x"});
     let settings = json!({
         "model_list": [{"model_name": PROVIDER.model, "litellm_params": model}],
-        "general_settings": {"master_key": LITELLM_KEY},
     });
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
     let workers = std::thread::available_parallelism().unwrap().to_string();
@@ -66,5 +64,5 @@ fn start_litellm(gateway: &Gateway) -> (Daemon, Client) {
     command.args(["--host", "127.0.0.1", "--port", &port.to_string(), "--num_workers", &workers, "--config"]);
     let mut proxy = Daemon::start(command.arg(gateway.write("litellm.yaml", &settings.to_string())));
     proxy.wait_until("LiteLLM to listen", |_| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
-    (proxy, Client::new(&format!("http://127.0.0.1:{port}")).with_key(LITELLM_KEY))
+    (proxy, Client::new(&format!("http://127.0.0.1:{port}")))
 }
