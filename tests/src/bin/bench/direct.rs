@@ -145,7 +145,7 @@ fn spawn(site: &providers::Site, launch: &Launch, dir: &Path) -> (Child, BufRead
     }
     let mut command = Command::new(site.settings.binary.as_deref().unwrap());
     command.args(&launch.args).env_clear().envs(&launch.env).current_dir(dir.join(Launch::WORK));
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let stdout = BufReader::new(child.stdout.take().unwrap());
     (child, stdout)
 }
