@@ -22,14 +22,20 @@ impl Wire {
 
     /// The time to the end of a response, which must be a success that holds `expected`.
     pub fn time(&mut self, expected: &str) -> Duration {
-        let start = Instant::now();
-        self.connection.get_ref().write_all(&self.request).unwrap();
-        let (status, body) = self.response();
-        let (took, body) = (start.elapsed(), String::from_utf8_lossy(&body));
-        assert!(status.starts_with("HTTP/1.1 20") && body.contains(expected), "{status}: {body}");
-        took
+        self.attempt(expected).unwrap()
     }
 
+    /// For a server that may fail under load.
+    pub fn attempt(&mut self, expected: &str) -> Result<Duration, String> {
+        let start = Instant::now();
+        self.connection.get_ref().write_all(&self.request).map_err(|error| error.to_string())?;
+        let (status, body) = self.response();
+        let (took, body) = (start.elapsed(), String::from_utf8_lossy(&body));
+        let succeeded = status.starts_with("HTTP/1.1 20") && body.contains(expected);
+        succeeded.then_some(took).ok_or_else(|| format!("{status}: {body}"))
+    }
+
+    /// One that breaks off comes back short.
     fn response(&mut self) -> (String, Vec<u8>) {
         let (status, mut body) = (self.line(), Vec::new());
         let headers: Vec<_> = std::iter::repeat_with(|| self.line()).take_while(|line| !line.is_empty()).collect();
@@ -42,19 +48,19 @@ impl Wire {
     }
 
     fn chunk(&mut self, body: &mut Vec<u8>) -> u64 {
-        let length = u64::from_str_radix(&self.line(), 16).unwrap();
+        let length = u64::from_str_radix(&self.line(), 16).unwrap_or(0);
         self.read(length, body);
         self.line();
         length
     }
 
     fn read(&mut self, length: u64, body: &mut Vec<u8>) {
-        self.connection.by_ref().take(length).read_to_end(body).unwrap();
+        _ = self.connection.by_ref().take(length).read_to_end(body);
     }
 
     fn line(&mut self) -> String {
         let mut line = String::new();
-        self.connection.read_line(&mut line).unwrap();
+        _ = self.connection.read_line(&mut line);
         line.trim_end().into()
     }
 }
