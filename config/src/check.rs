@@ -3,7 +3,7 @@
 use capitoline_proto::MAX_FRAME;
 use strum::VariantNames;
 
-use crate::{Config, Council, Kind, Provider, Seat, yaml::Problem};
+use crate::{Config, Council, Kind, Provider, Seat, is_model_of, yaml::Problem};
 
 fn require(holds: bool, keys: &[&str], message: impl Into<String>) -> Result<(), Problem> {
     if holds {
@@ -33,30 +33,30 @@ pub fn across_fields(config: Config) -> Result<Config, Problem> {
     require(retention, &["jobs", "retention_days"], "expected a number of days, above 0 and up to a million")?;
     for (vendor, chain) in &config.consult.vendors {
         let key = ["consult", "vendors", vendor];
-        require(is_plain(vendor), &key, "a vendor's name holds only letters, digits, dots, dashes and underscores")?;
+        plain_name(&key, "vendor")?;
         require(!chain.iter().any(|model| config.council.contains_key(model)), &key, "a council is not a model")?;
     }
     for (id, settings) in &config.providers {
         provider(id, settings)?;
     }
-    for (name, settings) in config.council.iter().filter(|(_, settings)| settings.enabled) {
+    for (name, settings) in config.enabled_councils() {
         council(name, settings, &config)?;
     }
     Ok(config)
 }
 
-fn is_plain(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && name.starts_with(char::is_alphanumeric)
+/// The last of `keys` is the name. It goes into URLs, logs and the names of files.
+fn plain_name(keys: &[&str], whose: &str) -> Result<(), Problem> {
+    let name = keys[keys.len() - 1];
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    let rule = format!("a {whose}'s name holds only letters, digits, dots, dashes and underscores");
+    require(plain && name.starts_with(char::is_alphanumeric), keys, rule)
 }
 
 fn council(name: &str, council: &Council, config: &Config) -> Result<(), Problem> {
     let key = |key| ["council", name, key];
-    require(
-        is_plain(name),
-        &["council", name],
-        "a council's name holds only letters, digits, dots, dashes and underscores",
-    )?;
-    let taken = config.providers.keys().any(|id| name.starts_with(&format!("{id}-")));
+    plain_name(&["council", name], "council")?;
+    let taken = config.providers.keys().any(|id| is_model_of(name, id));
     require(!taken, &["council", name], "a name that starts with a provider's is a model's; try `capitoline-`")?;
     let (seats, most) = (&council.seats, Council::MOST_SEATS);
     require((2..=most).contains(&seats.len()), &key("seats"), format!("a council has from 2 to {most} seats"))?;
@@ -88,11 +88,7 @@ fn provider(id: &str, provider: &Provider) -> Result<(), Problem> {
         &["providers", id, "kind"],
         "a CLI's provider bears the CLI's name, and any other is `kind: api`",
     )?;
-    require(
-        is_plain(id),
-        &["providers", id],
-        "a provider's name holds only letters, digits, dots, dashes and underscores",
-    )?;
+    plain_name(&["providers", id], "provider")?;
     if cli.is_some() {
         let cure = "a CLI takes its key from a NAME=value line in `env_file`";
         require(provider.api_key_file.is_none(), &["providers", id, "api_key_file"], cure)?;
@@ -103,7 +99,7 @@ fn provider(id: &str, provider: &Provider) -> Result<(), Problem> {
     }
     for name in provider.models.keys() {
         require(
-            name.starts_with(&format!("{id}-")),
+            is_model_of(name, id),
             &["providers", id, "models", name],
             format!("a model's name starts with its provider's: `{id}-`"),
         )?;

@@ -3,7 +3,7 @@
 use std::{fmt, path::Path};
 
 use crate::{
-    Config, check,
+    Config, check, text,
     yaml::{self, Document, Problem},
 };
 
@@ -20,13 +20,13 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(name: &str, text: &str) -> Self {
-        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
+    fn new(name: &str, text: &str) -> Self {
+        Self { name: name.into(), text: text.into() }
     }
 
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
         let name = path.display().to_string();
-        match std::fs::read_to_string(path) {
+        match text::read_file(path) {
             Ok(text) => Ok(Self::new(&name, &text)),
             Err(error) => Err(ConfigError { file: name, line: None, message: format!("cannot read it: {error}") }),
         }
@@ -108,7 +108,8 @@ mod tests {
     use super::*;
 
     fn load(overlay: &str) -> Result<Config, String> {
-        Config::layered(None, Some(Source::new("o.yaml", overlay))).map_err(|error| error.to_string())
+        let overlay = text::read(overlay.as_bytes()).unwrap();
+        Config::layered(None, Some(Source::new("o.yaml", &overlay))).map_err(|error| error.to_string())
     }
 
     #[test]

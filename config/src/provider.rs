@@ -9,7 +9,7 @@ use capitoline_proto::Effort;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{Config, HostPath, Seconds, Word};
+use crate::{HostPath, Seconds, Word};
 
 /// How a provider is spoken to. A CLI's provider bears its name: there is one account per vendor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
@@ -67,14 +67,6 @@ impl Provider {
     }
 }
 
-impl Config {
-    /// With every slot busy and every spare waiting.
-    pub fn memory_needed_mb(&self) -> u64 {
-        let clis = self.enabled_providers().filter(|(id, provider)| provider.kind(id) != Kind::Api);
-        clis.map(|(_, cli)| (u64::from(cli.concurrency.get()) + u64::from(cli.spares)) * u64::from(cli.memory_mb)).sum()
-    }
-}
-
 impl Default for Provider {
     fn default() -> Self {
         Self {
@@ -100,6 +92,11 @@ impl Default for Provider {
             models: BTreeMap::new(),
         }
     }
+}
+
+/// A model's name is its provider's, a dash, and the rest.
+pub fn is_model_of(name: &str, provider: &str) -> bool {
+    name.strip_prefix(provider).is_some_and(|rest| rest.starts_with('-'))
 }
 
 /// What a CLI may do beyond the sandbox's usual rules.
@@ -137,12 +134,4 @@ pub struct Allowance {
     pub calls: NonZeroU16,
     /// Counted from the first call.
     pub window_s: Seconds,
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_defaults_fit_8_gb_with_room_for_the_system() {
-        assert!(super::Config::layered(None, None).unwrap().memory_needed_mb() <= 7000);
-    }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     auth::Caller,
-    deliberate::Quorum,
+    deliberate::{self, Quorum},
     dispatch::{Catalog, Model},
     error::ApiError,
     gateway::Gateway,
@@ -33,15 +33,15 @@ pub enum Kind {
 
 pub fn of(gateway: &Gateway, catalog: &Catalog, caller: &Caller) -> Vec<Entry> {
     let models = catalog.models().map(|model| describe(gateway, catalog, caller, model));
-    let councils = gateway.config.council.iter().filter(|(_, settings)| settings.enabled);
-    let councils = councils.map(|(name, settings)| describe_council(gateway, caller, name, settings));
+    let councils =
+        gateway.config.enabled_councils().map(|(name, settings)| describe_council(gateway, caller, name, settings));
     models.chain(councils).filter(|entry| caller.may_use(&[&entry.name]).is_ok()).collect()
 }
 
 pub async fn find(gateway: &Gateway, caller: &Caller, name: &str) -> Result<Entry, ApiError> {
     if let Some(settings) = gateway.config.enabled_council(name) {
         caller.may_use(&[name])?;
-        Quorum::settle(&gateway.dispatcher, settings).await;
+        deliberate::settle(&gateway.dispatcher, settings.names()).await;
         return Ok(describe_council(gateway, caller, name, settings));
     }
     let model = gateway.dispatcher.resolve(caller, name).await?;

@@ -2,6 +2,11 @@
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
+/// To the millisecond, as it would be stored.
+pub fn now() -> Timestamp {
+    from_ms(capitoline_host::now_ms())
+}
+
 pub fn from_seconds(seconds: i64) -> Timestamp {
     Timestamp::from_second(seconds).unwrap_or(Timestamp::MAX)
 }

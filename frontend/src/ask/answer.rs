@@ -3,7 +3,7 @@
 use capitoline_proto::{Delta, Effort, Finish, Tokens, ToolCall};
 use tokio::sync::mpsc;
 
-use super::council::{Progress, Record};
+use super::{council::Record, progress::Progress};
 
 /// What happens before a call ends.
 #[derive(Debug, Clone)]

@@ -1,48 +1,8 @@
-//! What a client is told of a council: its progress, and the record of how its answer came about.
+//! The record of how a council's answer came about, as the client is told it.
 
 use capitoline_proto::{Effort, Tokens};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Stage {
-    Answers,
-    Rankings,
-    Debate,
-    Synthesis,
-}
-
-/// A stage has started, or one of its seats has finished.
-#[derive(Debug, Clone, Serialize)]
-pub struct Progress {
-    pub stage: Stage,
-    pub done: usize,
-    pub total: usize,
-    /// For people. It holds no model's words.
-    #[serde(skip)]
-    pub line: String,
-}
-
-impl Progress {
-    /// How the news of a seat that gave no answer starts.
-    pub const LOST: &str = "lost";
-
-    pub fn of_seat(stage: Stage, done: usize, total: usize, seat: &str, news: &str) -> Self {
-        Self { stage, done, total, line: format!("{done}/{total} {seat}: {news}") }
-    }
-
-    /// How a seat's step ended, if this is about that seat.
-    pub fn news_of(&self, seat: &str) -> Option<&str> {
-        self.line.strip_prefix(&Self::of_seat(self.stage, self.done, self.total, seat, "").line)
-    }
-
-    /// Chat UIs show it as Markdown, which would run single lines together.
-    pub fn paragraph(&self) -> String {
-        format!("{}\n\n", self.line)
-    }
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -70,6 +30,17 @@ pub struct Record {
 impl Record {
     pub fn remark(&mut self, sentence: &str) {
         remark(&mut self.note, sentence);
+    }
+
+    /// None if no ballot placed its answer.
+    pub fn standing(&self, member: &Member) -> Option<&Standing> {
+        self.aggregate.iter().find(|standing| standing.label == member.label)
+    }
+
+    /// Counted from 1. Tied answers share one.
+    pub fn place(&self, member: &Member) -> Option<usize> {
+        let own = self.standing(member)?.average_rank;
+        Some(1 + self.aggregate.iter().filter(|other| other.average_rank < own).count())
     }
 }
 

@@ -5,6 +5,7 @@ pub mod calls;
 mod conversation;
 pub mod council;
 pub mod image;
+pub mod progress;
 pub mod report;
 mod schema;
 mod stop;

@@ -94,7 +94,7 @@ pub async fn submit(
     let way = typed.text("mode").parse().map_err(|_| ApiError::field("mode", "choose whom to ask"))?;
     let request = request(&typed, way, None);
     // A double click must not pay twice, while going back and changing the question is a new job.
-    let once = typed.get("once").map(|form| crate::ids::hex("ui-", &Sha256::digest(format!("{form} {request:?}"))));
+    let once = typed.get("once").map(|form| format!("ui-{:x}", Sha256::digest(format!("{form} {request:?}"))));
     match gateway.jobs.submit(&context, request, once).await {
         Ok(job) => Ok(job::redirect(&job.id)),
         Err(error) => Err(page(&gateway, &context, &typed, Some(&error)).await),

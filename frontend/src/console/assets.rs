@@ -9,8 +9,6 @@ use axum::{
 };
 use sha2::{Digest, Sha256};
 
-use crate::ids;
-
 const FILES: [(&str, &str, &str); 3] = [
     ("console.css", "text/css; charset=utf-8", include_str!("assets/console.css")),
     ("console.js", "text/javascript; charset=utf-8", include_str!("assets/console.js")),
@@ -19,7 +17,7 @@ const FILES: [(&str, &str, &str); 3] = [
 
 /// Goes in each file's URL, so that a browser may keep the file for ever.
 pub static VERSION: LazyLock<String> =
-    LazyLock::new(|| ids::hex("", &Sha256::digest(FILES.map(|(.., text)| text).concat())[..6]));
+    LazyLock::new(|| format!("{:.12x}", Sha256::digest(FILES.map(|(.., text)| text).concat())));
 
 pub async fn serve(Path(wanted): Path<String>) -> Response {
     let Some((_, kind, text)) = FILES.into_iter().find(|(name, ..)| *name == wanted) else {

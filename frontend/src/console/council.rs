@@ -19,11 +19,8 @@ pub struct Seat<'a> {
 impl<'a> Sitting<'a> {
     pub fn new(record: &'a Record) -> Self {
         let seat = |member: &'a Member| {
-            let standing = record.aggregate.iter().find(|standing| standing.label == member.label);
-            let ahead =
-                |own: &Standing| record.aggregate.iter().filter(|it| it.average_rank < own.average_rank).count();
             let objections = record.dissent.iter().filter(|dissent| dissent.label == member.label).collect();
-            Seat { member, standing, place: standing.map(|own| ahead(own) + 1), objections }
+            Seat { member, standing: record.standing(member), place: record.place(member), objections }
         };
         let mut seats: Vec<_> = record.members.iter().map(seat).collect();
         seats.sort_by_key(|seat| seat.place.unwrap_or(usize::MAX));

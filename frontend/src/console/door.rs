@@ -12,8 +12,8 @@ use axum::{
 use url::form_urlencoded::byte_serialize;
 
 use super::{
-    HOME, SIGN_IN,
     page::{self, Page, Visitor},
+    paths::{HOME, SIGN_IN},
     sessions::Sessions,
 };
 use crate::{

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::{Extension, body::Body, extract::State, http::header, response::IntoResponse};
+use strum::VariantNames;
 use url::form_urlencoded::Serializer;
 
 use super::{
@@ -14,17 +15,15 @@ use super::{
 };
 use crate::{
     api::Params,
+    deliberate::consult::Mode,
     dispatch::Context,
     error::ApiError,
     gateway::Gateway,
-    jobs::{Filter, Summary},
+    jobs::{self, Filter, Summary},
 };
 
 /// Each filter that is chosen from a list, and its choices.
-const CHOICES: [(&str, &[&str]); 2] = [
-    ("mode", &["council", "fanout", "synthesis", "debate", "verify"]),
-    ("state", &["queued", "running", "done", "error", "cancelled", "interrupted"]),
-];
+const CHOICES: [(&str, &[&str]); 2] = [("mode", Mode::VARIANTS), ("state", jobs::State::VARIANTS)];
 
 #[derive(Template)]
 #[template(path = "jobs.html")]

@@ -12,6 +12,7 @@ mod keys;
 mod markdown;
 mod overview;
 mod page;
+mod paths;
 mod progress;
 mod result;
 mod sessions;
@@ -31,9 +32,7 @@ use axum::{
 
 use crate::{api::App, error::Code};
 use page::Page;
-
-const HOME: &str = "/ui";
-const SIGN_IN: &str = "/ui/sign-in";
+use paths::HOME;
 
 pub fn router(app: App) -> Router {
     let for_admins = Router::new()

@@ -1,7 +1,7 @@
 //! Where each seat of a running job stands.
 
 use crate::{
-    ask::council::{Progress, Stage},
+    ask::progress::{Ending, Progress, Stage},
     deliberate::consult::Effective,
 };
 
@@ -32,9 +32,9 @@ pub fn rounds<'a>(reports: &'a [Progress], effective: &'a Effective) -> Vec<Roun
     let (mut rounds, mut sitting) = (Vec::new(), Vec::from_iter(&effective.vendors));
     for stage in reports.chunk_by(|one, next| one.stage == next.stage) {
         let Progress { stage: which, done, total, .. } = stage[stage.len() - 1];
-        let seat = |name: &'a String| match stage.iter().find_map(|report| report.news_of(name)) {
-            Some(news) if news.starts_with(Progress::LOST) => Seat { name, standing: Standing::Lost, news },
-            Some(news) => Seat { name, standing: Standing::Done, news },
+        let seat = |name: &'a String| match stage.iter().find_map(|report| report.ending_of(name)) {
+            Some(Ending { lost: true, words }) => Seat { name, standing: Standing::Lost, news: words },
+            Some(Ending { lost: false, words }) => Seat { name, standing: Standing::Done, news: words },
             None => {
                 let model = effective.models.get(name).and_then(Option::as_deref);
                 Seat { name, standing: Standing::Working, news: model.unwrap_or_default() }

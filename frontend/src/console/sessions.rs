@@ -8,6 +8,7 @@ use std::{
 use axum::http::{HeaderMap, header};
 use parking_lot::Mutex;
 
+use super::paths::HOME;
 use crate::{auth::Credential, ids};
 
 const COOKIE: &str = "capitoline_session";
@@ -66,5 +67,5 @@ fn tokens(headers: &HeaderMap) -> impl Iterator<Item = Credential> {
 fn cookie(token: &str, lifetime: Duration, headers: &HeaderMap) -> String {
     let over_tls = headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
     let (seconds, secure) = (lifetime.as_secs(), if over_tls { "; Secure" } else { "" });
-    format!("{COOKIE}={token}; Path={}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}", super::HOME)
+    format!("{COOKIE}={token}; Path={HOME}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
 }

@@ -13,9 +13,9 @@ use axum::{
 use tokio::time::timeout;
 
 use super::{
-    HOME, SIGN_IN,
     fields::Fields,
     page::{Outcome, Page},
+    paths::{HOME, SIGN_IN},
     sessions::Sessions,
     show,
 };

@@ -2,14 +2,12 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use capitoline_host::Context;
 use futures_util::StreamExt;
-use reqwest::Method;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sse_stream::SseStream;
 
-use super::{Client, Outcome, client::complaint, council, terminal};
+use super::{Client, Outcome, chat::Chat, client::complaint, council, prompt, terminal};
 use crate::ask::council::Record;
 
 #[derive(clap::Args)]
@@ -26,12 +24,9 @@ pub struct Arguments {
 }
 
 pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
-    let system = arguments.system.map(|text| json!({ "role": "system", "content": text }));
-    let user = json!({ "role": "user", "content": prompt(&arguments.prompt)? });
-    let messages: Vec<Value> = system.into_iter().chain([user]).collect();
-    let body =
-        json!({ "model": arguments.model, "messages": messages, "reasoning_effort": arguments.effort, "stream": true });
-    let response = client.send(client.request(Method::POST, &["v1", "chat", "completions"]).json(&body)).await?;
+    let prompt = &prompt::read(&arguments.prompt)?;
+    let (model, system, effort) = (&arguments.model, arguments.system.as_deref(), arguments.effort.as_deref());
+    let response = client.send(Chat { model, system, prompt, effort, stream: true }.request(client)).await?;
     let mut screen = Screen::default();
     let shown = screen.follow(response).await;
     screen.end_line()?;
@@ -39,20 +34,6 @@ pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
         writeln!(io::stderr(), "\n{}", council::report(record))?;
     }
     shown
-}
-
-/// The words of the command line, then whatever is piped in.
-pub fn prompt(words: &[String]) -> Outcome<String> {
-    let typed = if words == ["-"] { String::new() } else { words.join(" ") };
-    if io::stdin().is_terminal() {
-        if !typed.is_empty() {
-            return Ok(typed);
-        }
-        eprintln!("Type the prompt, then press Ctrl-D.");
-    }
-    let piped = io::read_to_string(io::stdin()).cannot("read stdin as text")?;
-    let pieces = [typed.as_str(), piped.trim_start_matches('\u{feff}')];
-    Ok(pieces.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("\n\n"))
 }
 
 /// The answer goes to stdout, and what is said of a council to stderr.

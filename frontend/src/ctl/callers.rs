@@ -34,7 +34,7 @@ pub async fn run(client: &Client, command: Command) -> Outcome {
             let Binding { id, name, project } = client.json(request).await?;
             terminal::print(&format!("{id} is now {name}, in the project {project}."))
         }
-        Command::List(format) => show(client.json(client.request(Method::GET, &CALLERS)).await?, format),
+        Command::List(format) => show(client.get(&CALLERS).await?, format),
         Command::Unbind { id } => {
             client.send(client.request(Method::DELETE, &[&CALLERS[..], &[&id]].concat())).await?;
             terminal::print(&format!("Unbound {id}. While Access admits it, it is served in a project of its own."))

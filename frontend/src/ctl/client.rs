@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio_tungstenite::WebSocketStream;
 
-use super::Outcome;
+use super::{Outcome, terminal};
 
 pub struct Client {
     http: reqwest::Client,
@@ -67,11 +67,15 @@ impl Client {
         Ok(tokio_tungstenite::client_async(format!("ws://localhost{path}"), stream).await?.0)
     }
 
+    pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Outcome<T> {
+        self.json(self.request(Method::GET, path)).await
+    }
+
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Outcome<T> {
         let body = self.send(request).await?.text().await?;
         // A slow call that fails says so in a line of text.
         match body.trim().strip_prefix("error: ") {
-            Some(late) => Err(super::terminal::inert(late).into()),
+            Some(late) => Err(terminal::inert(late).into()),
             None => Ok(serde_json::from_str(&body)?),
         }
     }
@@ -80,5 +84,10 @@ impl Client {
 /// An error body, as a line for the terminal.
 pub fn complaint(body: &Value) -> String {
     let field = |name: &str| body["error"][name].as_str().unwrap_or("unknown");
-    super::terminal::inert(&format!("{}: {}", field("code"), field("message")))
+    terminal::inert(&format!("{}: {}", field("code"), field("message")))
+}
+
+/// A command does one thing at a time, so it needs no more threads.
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

@@ -31,7 +31,7 @@ fn ranking(record: &Record) -> String {
     let mut members: Vec<_> = record.members.iter().collect();
     members.sort_by_key(|member| place(member).unwrap_or(usize::MAX));
     let rows = members.into_iter().map(|member| {
-        let standing = place(member).map(|at| &record.aggregate[at]);
+        let standing = record.standing(member);
         let rank = standing.map_or("unranked".into(), |standing| format!("{:.2}", standing.average_rank));
         let votes = standing.map_or(0, |standing| standing.votes).to_string();
         [member.family.clone(), member.model.clone(), rank, votes, member.label.clone()]

@@ -11,7 +11,7 @@ use capitoline_host::Context;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Client, Outcome, ask, terminal};
+use super::{Client, Outcome, prompt, terminal};
 use crate::drawing::Format;
 
 #[derive(clap::Args)]
@@ -28,8 +28,7 @@ pub struct Arguments {
 
 pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
     let path = arguments.output.unwrap_or_else(|| format!("image-{}.png", capitoline_host::now()).into());
-    let body =
-        json!({ "prompt": ask::prompt(&arguments.prompt)?, "model": arguments.model, "output_format": format(&path)? });
+    let body = json!({ "prompt": prompt::read(&arguments.prompt)?, "model": arguments.model, "output_format": format(&path)? });
     // Before the call, so that no quota is spent on an image that cannot be saved.
     let mut file = File::create_new(&path).cannot(format_args!("create {}", path.display()))?;
     let reply = client.json::<Value>(client.request(Method::POST, &["v1", "images", "generations"]).json(&body)).await;

@@ -55,8 +55,10 @@ pub async fn run(client: &Client, command: Command) -> Outcome {
                 &create(client, &NewKey { name, project, admin, owner, expires_at, models, daily_limit }).await?,
             )
         }
-        Command::List(Format { json: true }) => terminal::print_json(&list(client).await?),
-        Command::List(_) => terminal::print(&show(&list(client).await?.keys)),
+        Command::List(format) => {
+            let listing = list(client).await?;
+            format.print(&listing, &show(&listing.keys))
+        }
         Command::Revoke { name } => {
             client.send(client.request(Method::DELETE, &[&KEYS[..], &[&name]].concat())).await?;
             terminal::print(&format!("Revoked {name}."))
@@ -74,7 +76,7 @@ pub async fn create(client: &Client, new: &NewKey) -> Outcome<String> {
 }
 
 pub async fn list(client: &Client) -> Outcome<Listing> {
-    client.json(client.request(Method::GET, &KEYS)).await
+    client.get(&KEYS).await
 }
 
 fn show(keys: &[Key]) -> String {

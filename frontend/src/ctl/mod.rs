@@ -3,7 +3,9 @@
 mod ask;
 mod backup;
 mod callers;
+mod chat;
 mod client;
+mod config;
 mod consult;
 mod council;
 mod doctor;
@@ -12,7 +14,10 @@ mod image;
 mod keys;
 mod measure;
 mod models;
+mod outcome;
 mod pause;
+mod programs;
+mod prompt;
 mod smoke;
 mod status;
 mod systemd;
@@ -20,20 +25,13 @@ mod terminal;
 mod up;
 mod usage;
 
-use std::{
-    error::Error,
-    os::unix::process::CommandExt,
-    path::{Path, PathBuf},
-    process::{self, ExitCode},
-};
+use std::{path::PathBuf, process::ExitCode};
 
-use capitoline_config::{Config, Layout, Source};
-use capitoline_host::Context;
+use capitoline_config::Layout;
 use clap::{Parser, Subcommand};
 
-use client::Client;
-
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+use client::{Client, runtime};
+use outcome::Outcome;
 
 /// Runs and manages the Capitoline gateway.
 #[derive(Parser)]
@@ -64,7 +62,7 @@ enum Command {
     Doctor(terminal::Format),
     /// Check the configuration
     #[command(subcommand)]
-    Config(ConfigCommand),
+    Config(config::Command),
     #[command(flatten)]
     Remote(Remote),
 }
@@ -104,28 +102,16 @@ enum Remote {
     Resume { target: String },
 }
 
-#[derive(Subcommand)]
-enum ConfigCommand {
-    /// Load the configuration as the daemons would, and report the first mistake
-    Check {
-        /// The overlay to check [default: $CAPITOLINE_OVERLAY, else the installed package's]
-        file: Option<PathBuf>,
-        /// Print the merged configuration as JSON
-        #[arg(long)]
-        json: bool,
-    },
-}
-
 pub fn main() -> Outcome<ExitCode> {
     let Arguments { dir, command } = Arguments::parse();
     let layout = || Layout::find(dir.as_deref());
     let outcome = match command {
         Command::Up { open } => up::run(&Layout::new(dir.as_deref())?, open),
         Command::Doctor(format) => runtime()?.block_on(doctor::run(&layout()?, format)),
-        Command::Login { provider } => login(&layout()?, &provider),
+        Command::Login { provider } => programs::login(&layout()?, &provider),
         Command::Backup(arguments) => backup::backup(&layout()?, &arguments),
         Command::Restore { file } => backup::restore(&layout()?, &file),
-        Command::Config(ConfigCommand::Check { file, json }) => check_config(layout, file.as_deref(), json),
+        Command::Config(config::Command::Check { file, json }) => config::check(layout, file.as_deref(), json),
         Command::Remote(command) => runtime()?.block_on(remote(&Client::new(&layout()?)?, command)),
     };
     match outcome {
@@ -152,42 +138,4 @@ async fn remote(client: &Client, command: Remote) -> Outcome {
         Remote::Export(since) => consult::jobs::export(client, since).await,
         Remote::Measure(arguments) => measure::run(client, arguments).await,
     }
-}
-
-fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()
-}
-
-/// One of the daemons, which are installed beside `capctl`.
-fn daemon(name: &str, layout: &Layout) -> Outcome<process::Command> {
-    static SELF: std::sync::LazyLock<Option<PathBuf>> = std::sync::LazyLock::new(|| std::env::current_exe().ok());
-    // Looked up once: after an upgrade, the kernel's name for this program ends in " (deleted)".
-    let mut command = process::Command::new(SELF.as_ref().ok_or("cannot find capctl's own path")?.with_file_name(name));
-    command.arg("--dir").arg(layout.root());
-    Ok(command)
-}
-
-/// The runner knows the CLIs, and the frontend must never see a login.
-fn login(layout: &Layout, provider: &str) -> Outcome {
-    let mut login = daemon("capitoline-runner", layout)?;
-    login.args(["login", "--", provider]);
-    if layout.is_system() {
-        login = systemd::as_runner(&login)?;
-    }
-    Ok(Err(login.exec()).cannot(format_args!("run {}", login.get_program().display()))?)
-}
-
-fn check_config(layout: impl Fn() -> std::io::Result<Layout>, file: Option<&Path>, json: bool) -> Outcome {
-    let base = Source::from_env(Config::BASE_VARIABLE)?;
-    let overlay = match file {
-        Some(file) => Some(Source::read(file)?),
-        None => layout()?.overlay()?,
-    };
-    let names: Vec<String> = base.iter().chain(&overlay).map(|source| source.name().into()).collect();
-    let config = Config::layered(base, overlay)?;
-    if json {
-        return terminal::print_json(&config);
-    }
-    let files = if names.is_empty() { "the default, with no overlay".into() } else { names.join(" + ") };
-    terminal::print(&format!("The configuration is valid: {files}"))
 }

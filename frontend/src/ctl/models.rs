@@ -1,6 +1,5 @@
 //! `capctl models`.
 
-use reqwest::Method;
 use serde_json::Value;
 
 use super::{
@@ -9,7 +8,7 @@ use super::{
 };
 
 pub async fn run(client: &Client, format: Format) -> Outcome {
-    let listing: Value = client.json(client.request(Method::GET, &["v1", "models"])).await?;
+    let listing: Value = client.get(&["v1", "models"]).await?;
     let models = listing["data"].as_array().map(Vec::as_slice).unwrap_or_default();
     if format.json {
         terminal::print_json(&listing)

@@ -27,7 +27,7 @@ pub async fn pause(client: &Client, Arguments { target, seconds }: Arguments) ->
 
 pub async fn resume(client: &Client, target: &str) -> Outcome {
     let lifted: Listing = client.json(client.request(Method::DELETE, &[&PAUSES[..], &[target]].concat())).await?;
-    let standing: Listing = client.json(client.request(Method::GET, &PAUSES)).await?;
+    let standing: Listing = client.get(&PAUSES).await?;
     let done = if lifted.pauses.is_empty() {
         format!("{target} had no pause of its own.")
     } else {

@@ -3,12 +3,13 @@
 use std::time::Instant;
 
 use futures_util::future::join_all;
-use reqwest::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    Client, Outcome, status,
+    Client, Outcome,
+    chat::Chat,
+    status,
     terminal::{self, Format},
 };
 use crate::api::{
@@ -39,7 +40,7 @@ struct Trial<'a> {
 
 pub async fn run(client: &Client, format: Format) -> Outcome {
     // This comes first, because it waits for providers that are starting.
-    let Listing { models } = client.json(client.request(Method::GET, &["v1", "admin", "prices"])).await?;
+    let Listing { models } = client.get(&["v1", "admin", "prices"]).await?;
     let providers = status::fetch(client).await?.providers.unwrap_or_default();
     let trials = join_all(providers.iter().map(|provider| try_out(client, provider, &models))).await;
     let with = |verdict| trials.iter().filter(move |trial| trial.result == verdict).map(|trial| trial.provider);
@@ -48,11 +49,7 @@ pub async fn run(client: &Client, format: Format) -> Outcome {
         _ if with(Verdict::Ok).count() == 0 => Err("no provider could be tried; `capctl status` says why".into()),
         _ => Ok(()),
     };
-    let shown = if format.json {
-        terminal::print_json(&json!({ "ok": outcome.is_ok(), "providers": trials }))
-    } else {
-        terminal::print(&show(&trials))
-    };
+    let shown = format.print(&json!({ "ok": outcome.is_ok(), "providers": trials }), &show(&trials));
     outcome?;
     shown
 }
@@ -82,9 +79,8 @@ fn cheapest<'a>(models: &'a [Priced], provider: &str) -> Option<&'a str> {
 }
 
 async fn ask(client: &Client, model: &str) -> Outcome {
-    let body =
-        json!({ "model": model, "messages": [{ "role": "user", "content": PROMPT }], "reasoning_effort": "low" });
-    let reply: Value = client.json(client.request(Method::POST, &["v1", "chat", "completions"]).json(&body)).await?;
+    let chat = Chat { model, prompt: PROMPT, effort: Some("low"), ..Chat::default() };
+    let reply: Value = client.json(chat.request(client)).await?;
     match reply["choices"][0]["finish_reason"].as_str() {
         Some("stop") => Ok(()),
         other => Err(format!("the answer ended with {}", other.unwrap_or("no reason")).into()),

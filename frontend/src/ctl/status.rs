@@ -13,7 +13,7 @@ use crate::{
 
 pub async fn run(client: &Client, format: Format) -> Outcome {
     let health = fetch(client).await?;
-    if format.json { terminal::print_json(&health) } else { terminal::print(&show(&health)) }?;
+    format.print(&health, &show(&health))?;
     match (health.runner, health.storage.writable) {
         (false, _) => Err("the frontend cannot reach the runner; their logs say why".into()),
         (_, false) => Err("the frontend cannot write its database; its log says why".into()),

@@ -17,6 +17,12 @@ pub struct Format {
     pub json: bool,
 }
 
+impl Format {
+    pub fn print(self, value: &impl Serialize, for_people: &str) -> Outcome {
+        if self.json { print_json(value) } else { print(for_people) }
+    }
+}
+
 /// Shows control characters instead of letting a terminal obey them.
 pub fn inert(text: &str) -> String {
     text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {

@@ -18,7 +18,7 @@ use nix::{
 };
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Client, Outcome, greeting};
+use super::{Client, Outcome, client::runtime, greeting, programs};
 
 /// A daemon that keeps dying is started at most this often.
 const RESTART_EVERY: Duration = Duration::from_secs(1);
@@ -46,7 +46,7 @@ pub fn run(layout: &Layout, open: bool) -> Outcome {
     ];
     let client = Client::new(layout)?;
     let greeting = greeting::greet(&client, layout, address);
-    let outcome = super::runtime()?.block_on(async {
+    let outcome = runtime()?.block_on(async {
         let outcome = supervise(&mut daemons, layout, greeting).await;
         stop(&mut daemons).await.and(outcome)
     });
@@ -139,7 +139,7 @@ impl Daemon {
         let mappings = (FIRST_SOCKET..).zip(&self.sockets);
         let mappings = mappings.map(|(child_fd, socket)| Ok(FdMapping { parent_fd: socket.try_clone()?, child_fd }));
         let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| self.needs(name)));
-        let child = super::daemon(self.name, layout)?
+        let child = programs::daemon(self.name, layout)?
             .arg("--up")
             .args(self.args)
             .env_clear()

@@ -7,9 +7,9 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::clerk::Heard;
+use super::step::Heard;
 use crate::{
-    ask::{Answer, Completion, council::Stage, report::Reply},
+    ask::{Answer, Completion, progress::Stage, report::Reply},
     dispatch::Model,
 };
 
@@ -83,23 +83,6 @@ impl Minutes {
         };
         if let Some(keep) = &self.keeper {
             keep(minute, stale).await;
-        }
-    }
-}
-
-impl Heard {
-    pub(super) fn reply(&self, seat: &str) -> Reply {
-        let answer = &self.completion.answer;
-        Reply {
-            vendor: seat.into(),
-            model: Some(self.model.name.clone()),
-            text: Some(answer.text.clone()),
-            truncated: answer.finish == Finish::Length,
-            fell_back_from: self.fell_back_from.clone(),
-            ms: self.ms,
-            tokens: answer.tokens.into(),
-            usage: serde_json::from_str(&answer.raw_usage).ok(),
-            ..Reply::default()
         }
     }
 }

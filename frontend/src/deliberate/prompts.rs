@@ -86,7 +86,7 @@ pub fn synthesis(question: &Prompt, record: &Record) -> Prompt {
         ));
         let rows = record.aggregate.iter();
         sections.extend(rows.map(|row| format!("{}: {:.2} (ballots: {})", row.label, row.average_rank, row.votes)));
-        let unplaced = members.iter().filter(|member| record.aggregate.iter().all(|row| row.label != member.label));
+        let unplaced = members.iter().filter(|member| record.standing(member).is_none());
         sections
             .extend(unplaced.map(|member| format!("{}: on no ballot, which says nothing of its worth", member.label)));
     }
@@ -177,7 +177,7 @@ mod tests {
         for prompt in every_prompt() {
             digest.update(wording(&prompt));
         }
-        let digest = crate::ids::hex("", &digest.finalize()[..8]);
+        let digest = format!("{:.16x}", digest.finalize());
         assert_eq!((STRATEGIES.len(), STRATEGIES.last()), (STRATEGY_VERSION as usize, Some(&&*digest)));
     }
 

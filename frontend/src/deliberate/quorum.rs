@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use capitoline_config as config;
+use capitoline_config::is_model_of;
 use capitoline_proto::Capabilities;
 
 use super::seating::{Miss, Misses};
@@ -21,11 +22,6 @@ pub struct Quorum {
 impl Quorum {
     /// Stands where a model's provider would.
     pub const PROVIDER: &str = "capitoline";
-
-    /// Waits for the council's providers, if they are still starting.
-    pub async fn settle(dispatcher: &Dispatcher, settings: &config::Council) {
-        dispatcher.settled(|provider| settings.names().any(|name| name.starts_with(provider))).await;
-    }
 
     pub fn now(dispatcher: &Dispatcher, settings: &config::Council, caller: &Caller) -> Self {
         let (mut seated, mut empty) = (Vec::new(), Vec::new());
@@ -54,4 +50,10 @@ pub fn available(dispatcher: &Dispatcher, name: &str, caller: &Caller) -> Result
         Some(error) => Err(Miss::new(&model.name, error)),
         None => Ok(model),
     }
+}
+
+/// Waits for the providers of these models, if they are still starting.
+pub async fn settle<'a>(dispatcher: &Dispatcher, names: impl Iterator<Item = &'a String>) {
+    let names: Vec<_> = names.collect();
+    dispatcher.settled(|provider| names.iter().any(|name| is_model_of(name, provider))).await;
 }

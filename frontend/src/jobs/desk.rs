@@ -8,7 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    ask::council::Progress,
+    ask::progress::Progress,
     dispatch::Queue,
     error::{ApiError, Code},
 };

@@ -6,72 +6,23 @@ use futures_util::{
     StreamExt,
     stream::{self, BoxStream},
 };
-use serde::Serialize;
 use tokio::{
     sync::broadcast::Receiver,
     time::{Instant, timeout_at},
 };
 
-use super::{Filter, Job, Jobs, State, Summary};
+use super::{Event, Filter, Job, Jobs, Summary};
 use crate::{
-    ask::{council::Progress, report::Report},
     auth::Caller,
     error::{ApiError, Code},
 };
 
-pub const BACKLOG: usize = 1024;
 const SNAPSHOT_JOBS: usize = 25;
 /// How often a job is looked up, since one that another instance runs sends no events here.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 /// It ends when the caller's key is revoked or expires.
 pub type Feed = BoxStream<'static, Event>;
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Event {
-    /// `snapshot`, `started`, `progress`, `done` or `error`.
-    pub event: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub job: Option<Summary>,
-    /// In a project's snapshot.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub jobs: Option<Vec<Summary>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub progress: Option<Progress>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub result: Option<Report>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-impl Event {
-    const SNAPSHOT: Self = Self { event: "snapshot", job: None, jobs: None, progress: None, result: None, error: None };
-
-    pub(super) fn of_state(job: Summary) -> Self {
-        let event = match job.state {
-            State::Queued | State::Running => "started",
-            State::Done => "done",
-            State::Error | State::Cancelled | State::Interrupted => "error",
-        };
-        Self { event, error: job.error.clone(), job: Some(job), ..Self::SNAPSHOT }
-    }
-
-    pub(super) fn of_progress(job: Summary, progress: Progress) -> Self {
-        Self { event: "progress", job: Some(job), progress: Some(progress), ..Self::SNAPSHOT }
-    }
-
-    pub(super) fn of_deletion(job: Summary) -> Self {
-        Self::of_state(Summary { state: State::Cancelled, error: Some("the job was deleted".into()), ..job })
-    }
-
-    fn of_job(job: Job) -> Self {
-        Self { result: job.result, ..Self::of_state(job.summary) }
-    }
-
-    fn is_last(&self) -> bool {
-        self.job.as_ref().is_some_and(|job| job.state.is_finished())
-    }
-}
 
 struct Subscriber {
     jobs: Arc<Jobs>,

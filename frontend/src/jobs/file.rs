@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Job, State, Summary};
 use crate::{
-    ask::{council::Stage, report::Report},
+    ask::{progress::Stage, report::Report},
     auth::Badge,
     deliberate::{
         Minute,

@@ -1,6 +1,5 @@
 //! A job, as clients read it, and the changes of its state.
 
-use capitoline_host::now_ms;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +14,17 @@ use crate::{
 };
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+    JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -104,7 +113,7 @@ impl Summary {
             caller: caller.name.clone(),
             state: State::Queued,
             mode: quote.effective.mode,
-            created_at: time::from_ms(now_ms()),
+            created_at: time::now(),
             started_at: None,
             finished_at: None,
             duration_ms: None,
@@ -153,6 +162,6 @@ impl Summary {
 
     /// The clock may have been set back.
     fn now(&self) -> Timestamp {
-        time::from_ms(now_ms()).max(self.started_at.unwrap_or(self.created_at))
+        time::now().max(self.started_at.unwrap_or(self.created_at))
     }
 }

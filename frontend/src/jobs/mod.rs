@@ -6,6 +6,7 @@
 mod change;
 mod council;
 mod desk;
+mod event;
 mod feed;
 mod file;
 mod job;
@@ -13,6 +14,7 @@ mod read;
 mod run;
 mod submit;
 mod upkeep;
+mod volume;
 
 use std::sync::{Arc, atomic::AtomicU32};
 
@@ -20,16 +22,20 @@ use capitoline_config::Config;
 use tokio::sync::broadcast;
 
 pub use council::Keeping;
-pub use feed::{Event, Feed};
+pub use event::Event;
+pub use feed::Feed;
 pub use job::{Job, State, Summary};
 pub use read::{Filter, Page};
-pub use upkeep::Volume;
+pub use volume::Volume;
 
 use crate::{
     dispatch::Dispatcher,
     error::{ApiError, Code, excerpt},
     store::{Db, Presence},
 };
+
+/// The events that a subscriber may fall behind by.
+const BACKLOG: usize = 1024;
 
 pub struct Jobs {
     config: Arc<Config>,
@@ -47,7 +53,7 @@ impl Jobs {
     pub async fn start(config: Arc<Config>, dispatcher: Arc<Dispatcher>, db: Db, presence: Presence) -> Arc<Self> {
         Arc::new(Self {
             desk: desk::Desk::new(&config),
-            events: broadcast::Sender::new(feed::BACKLOG),
+            events: broadcast::Sender::new(BACKLOG),
             volume: Volume::mark(&db).await,
             interrupted: 0.into(),
             config,

@@ -11,7 +11,7 @@ use super::{
     not_found,
 };
 use crate::{
-    ask::council::Progress,
+    ask::progress::Progress,
     auth::Caller,
     deliberate::consult::Mode,
     error::{ApiError, Code},

@@ -6,46 +6,16 @@ use std::{
 };
 
 use capitoline_host::now_ms;
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 
 use super::{Event, Jobs, State, Summary, file::File, run::Run};
-use crate::{
-    auth::Auth,
-    dispatch::Context,
-    error::ApiError,
-    ids,
-    store::{Db, jobs as table},
-    time,
-};
+use crate::{auth::Auth, dispatch::Context, error::ApiError, ids, store::jobs as table, time};
 
 const TICK: Duration = Duration::from_secs(1);
 /// For WebSockets to close, at the end of the process.
 const FAREWELL: Duration = Duration::from_secs(1);
 const SWEEP_EVERY_MS: i64 = 60_000;
-
-/// A disk that can be written may still be a new one, with the earlier jobs gone.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Volume {
-    /// This start has read the mark of an earlier one.
-    pub persisted: bool,
-    pub boots: u32,
-    #[schemars(with = "Option<String>")]
-    pub first_seen: Option<Timestamp>,
-}
-
-impl Volume {
-    /// A full disk does not stop the start.
-    pub(super) async fn mark(db: &Db) -> Self {
-        let Ok((boots, first_ms)) = db.write(|db| table::count_boot(db, now_ms())).await else {
-            return Self::default();
-        };
-        Self { persisted: boots > 1, boots, first_seen: Some(time::from_ms(first_ms)) }
-    }
-}
 
 impl Jobs {
     /// Runs for ever. A failure has been logged, and is tried again.

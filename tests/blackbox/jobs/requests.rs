@@ -69,6 +69,16 @@ fn a_fanout_may_set_every_field() {
 }
 
 #[test]
+fn an_id_that_two_providers_serve_goes_to_the_one_in_the_vendors_chain() {
+    let site = site().configure(json!({"consult": {"vendors": {"openai": ["local2-llama"]}}}));
+    let models = json!({"local2-llama": {"cli_model": "llama3.3"}, "local2-luna": {"cli_model": "gpt-6-luna"}});
+    let second = json!({"kind": "api", "base_url": site.vendor.url() + "/compatible/v1", "models": models});
+    let gateway = site.configure_provider("local2", second).up();
+    let reply = gateway.owner.consult(&json!({"prompt": "hi", "models": {"openai": "gpt-6-luna"}}));
+    assert_eq!(reply.json()["effective"]["models"]["openai"], "local2-luna", "{reply:#?}");
+}
+
+#[test]
 fn the_shipped_vendors_run_on_the_real_clis() {
     let gateway = (codex::PROVIDER.install)(Site::with(&claude::PROVIDER)).up();
     let request = json!({"mode": "verify", "claims": ["a"], "models": {"openai": "gpt-6-luna"}, "temperature": 0});

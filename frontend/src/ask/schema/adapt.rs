@@ -3,13 +3,16 @@
 use capitoline_proto::{Output, Prompt, SchemaForm};
 use serde_json::{Value, json};
 
-use super::{Schema, strict, unfenced};
+use super::{
+    Schema,
+    strict::{self, DEFINITIONS},
+    unfenced,
+};
 
 /// The one field of the object that stands in for another kind of root.
 const WRAPPER: &str = "value";
 /// Where a wrapped schema keeps its root, if that refers to itself.
 const OLD_ROOT: &str = "_root";
-pub const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
 const IN_WORDS: &str = "Answer with one JSON value and nothing else. It must fit this JSON Schema:";
 

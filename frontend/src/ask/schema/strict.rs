@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::adapt::DEFINITIONS;
-
+pub const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 /// The deepest nesting that the vendor takes.
 const DEPTH: usize = 10;
 const KEPT: &[&str] = &[

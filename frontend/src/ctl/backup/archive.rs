@@ -8,8 +8,6 @@ use std::{
 use sha2::{Digest, Sha256};
 use tar::{Archive, Builder, Header};
 
-use crate::ids;
-
 const SUMS: &str = "SHA256SUMS";
 
 /// A name in the archive, and the file that holds its content.
@@ -55,7 +53,7 @@ fn sums(members: &[Member]) -> io::Result<String> {
         let mut hasher = Sha256::new();
         file.rewind()?;
         io::copy(&mut file, &mut hasher)?;
-        Ok(format!("{}  {name}\n", ids::hex("", &hasher.finalize())))
+        Ok(format!("{:x}  {name}\n", hasher.finalize()))
     };
     members.iter().map(line).collect()
 }

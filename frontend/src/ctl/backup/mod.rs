@@ -68,7 +68,7 @@ fn read(backup: &File, drafts: &[Draft]) -> Outcome {
 }
 
 fn now_as(format: &str) -> String {
-    time::from_ms(capitoline_host::now_ms()).strftime(format).to_string()
+    time::now().strftime(format).to_string()
 }
 
 pub fn backup(layout: &Layout, arguments: &Arguments) -> Outcome {

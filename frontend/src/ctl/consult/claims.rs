@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use capitoline_config::text;
 use capitoline_host::Context;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -10,9 +11,9 @@ use crate::ctl::{Outcome, terminal};
 
 pub fn read<Claim: DeserializeOwned>(path: &Path) -> Outcome<Vec<Claim>> {
     let name = path.display();
-    let text = std::fs::read_to_string(path).cannot(format!("read {name} as UTF-8 text"))?;
+    let text = text::read_file(path).cannot(format!("read {name} as UTF-8 text"))?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let claims = parse(text.trim_start_matches('\u{feff}'), &extension);
+    let claims = parse(&text, &extension);
     let claim = |(number, item)| serde_json::from_value(item).map_err(|error| format!("claim {number}: {error}"));
     let claims = claims.and_then(|items| (1..).zip(items).map(claim).collect::<Result<_, _>>());
     Ok(claims.map_err(|problem| terminal::inert(&format!("{name}: {problem}")))?)

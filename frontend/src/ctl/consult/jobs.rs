@@ -68,11 +68,11 @@ pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
         }
         Some(Command::Cancel { id }) => {
             let job: Summary = client.json(client.request(Method::POST, &["v1", "jobs", id, "cancel"])).await?;
-            if format.json { terminal::print_json(&job) } else { terminal::print(&screen::closing(&job)) }
+            format.print(&job, &screen::closing(&job))
         }
         Some(Command::Delete { id }) => {
             let reply: Value = client.json(client.request(Method::DELETE, &["v1", "jobs", id])).await?;
-            if format.json { terminal::print_json(&reply) } else { terminal::print(&format!("{id} is erased.")) }
+            format.print(&reply, &format!("{id} is erased."))
         }
     }
 }

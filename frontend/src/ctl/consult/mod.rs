@@ -15,7 +15,7 @@ use reqwest::Method;
 use serde_json::Value;
 
 use super::{
-    Client, Outcome, ask,
+    Client, Outcome, prompt,
     terminal::{self, Format},
 };
 use crate::{
@@ -71,7 +71,7 @@ impl Arguments {
         let claims = self.claims.as_deref().map(claims::read).transpose()?;
         let plain = claims.is_some() && self.prompt != ["-"];
         Ok(Request {
-            prompt: Some(if plain { self.prompt.join(" ") } else { ask::prompt(&self.prompt)? }),
+            prompt: Some(if plain { self.prompt.join(" ") } else { prompt::read(&self.prompt)? }),
             mode: if claims.is_some() { Some(Mode::Verify) } else { self.mode },
             claims,
             system: self.system,
@@ -91,11 +91,7 @@ pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
     let request = client.request(Method::POST, &["v1", "consult"]).json(&arguments.into_request()?);
     let accepted: Accepted = client.json(request).await?;
     writeln!(io::stderr(), "{}", terminal::inert(&screen::plan(&accepted)))?;
-    match (detach, format.json) {
-        (true, true) => terminal::print_json(&accepted),
-        (true, false) => terminal::print(&accepted.job_id),
-        (false, _) => follow(client, &accepted.job_id, format).await,
-    }
+    if detach { format.print(&accepted, &accepted.job_id) } else { follow(client, &accepted.job_id, format).await }
 }
 
 /// Shows a job's progress on stderr, and then its result. A job that did not succeed is an error.
@@ -126,5 +122,5 @@ async fn follow(client: &Client, id: &str, format: Format) -> Outcome {
 }
 
 async fn fetch(client: &Client, id: &str) -> Outcome<Job> {
-    client.json(client.request(Method::GET, &["v1", "jobs", id])).await
+    client.get(&["v1", "jobs", id]).await
 }

@@ -1,54 +1,18 @@
 //! `capctl doctor`: what is wrong with this installation, and the cure for each thing. It spends no quota.
 
+mod finding;
 mod gateway;
 mod host;
 mod units;
 
-use std::fmt::Display;
-
 use capitoline_config::Layout;
-use serde::Serialize;
+
+use finding::{Finding, Level};
 
 use super::{
     Outcome,
     terminal::{self, Format},
 };
-
-#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-enum Level {
-    Ok,
-    Warn,
-    Fail,
-}
-
-#[derive(Serialize)]
-struct Finding {
-    level: Level,
-    subject: String,
-    detail: String,
-    cure: Option<String>,
-}
-
-impl Finding {
-    fn ok(subject: &str, detail: impl Display) -> Self {
-        Self { level: Level::Ok, subject: subject.into(), detail: detail.to_string(), cure: None }
-    }
-
-    fn warn(subject: &str, detail: impl Display, cure: impl Display) -> Self {
-        Self { level: Level::Warn, cure: Some(cure.to_string()), ..Self::ok(subject, detail) }
-    }
-
-    fn fail(subject: &str, detail: impl Display, cure: impl Display) -> Self {
-        Self { level: Level::Fail, ..Self::warn(subject, detail, cure) }
-    }
-
-    fn show(&self) -> String {
-        let cure = self.cure.as_ref().map(|cure| format!("\n      cure: {cure}")).unwrap_or_default();
-        format!("{:4}  {}: {}{cure}", self.level, self.subject, self.detail)
-    }
-}
 
 pub async fn run(layout: &Layout, format: Format) -> Outcome {
     let findings = examine(layout).await?;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Client, Outcome, terminal};
+use super::{Client, Outcome, chat::Chat, terminal};
 use crate::{ask::council::Record, deliberate::failure_of};
 use questions::Question;
 use score::{Reply, Score};
@@ -47,11 +47,7 @@ pub async fn run(client: &Client, arguments: Arguments) -> Outcome {
     };
     bar.finish_and_clear();
     scores.iter_mut().for_each(Score::share_failures);
-    if arguments.format.json {
-        terminal::print_json(&json!({ "questions": questions.len(), "models": scores }))?;
-    } else {
-        terminal::print(&score::table(&scores))?;
-    }
+    arguments.format.print(&json!({ "questions": questions.len(), "models": scores }), &score::table(&scores))?;
     match scores.iter().map(|score| score.failed).sum() {
         _ if !whole => Err("interrupted: the figures cover only the questions asked".into()),
         0 => Ok(()),
@@ -91,10 +87,9 @@ async fn ask(
     question: &Question,
     effort: Option<&str>,
 ) -> Outcome<(Reply, Option<Record>)> {
-    let messages = [json!({ "role": "user", "content": question.prompt() })];
-    let body = json!({ "model": model, "messages": messages, "reasoning_effort": effort });
+    let request = Chat { model, prompt: &question.prompt(), effort, ..Chat::default() }.request(client);
     let started = Instant::now();
-    let response: Value = client.json(client.request(Method::POST, &["v1", "chat", "completions"]).json(&body)).await?;
+    let response: Value = client.json(request).await?;
     let record = Option::<Record>::deserialize(&response["capitoline"]["council"])?;
     let reply = Reply {
         text: response["choices"][0]["message"]["content"].as_str().unwrap_or_default().into(),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use capitoline_config::text;
 use capitoline_host::Context;
 use serde::Deserialize;
 use serde_json::Value;
@@ -54,15 +55,14 @@ impl Question {
 
 pub fn read(path: &Path) -> Outcome<Vec<Question>> {
     let name = path.display();
-    let text = std::fs::read_to_string(path).cannot(format!("read {name} as UTF-8 text"))?;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text::read_file(path).cannot(format!("read {name} as UTF-8 text"))?;
     let mistake = |what: String| {
         terminal::inert(&format!(r#"{name}: {what}; each line is like {{"question": "2 + 2?", "answer": "4"}}"#))
     };
     if text.trim_start().starts_with('[') {
         return Err(mistake("it is one JSON list; remove the brackets, and the commas between questions".into()).into());
     }
-    let numbered = (1..).zip(serde_json::Deserializer::from_str(text).into_iter());
+    let numbered = (1..).zip(serde_json::Deserializer::from_str(&text).into_iter());
     let questions = numbered.map(|(number, read)| read.map_err(|error| mistake(format!("question {number}: {error}"))));
     let questions: Vec<_> = questions.collect::<Result<_, _>>()?;
     if questions.is_empty() { Err(format!("{name} holds no question").into()) } else { Ok(questions) }

@@ -95,7 +95,8 @@ impl Order {
     /// What each vendor is asked first.
     pub(super) fn opening(&self, config: &Config) -> Result<Brief, ApiError> {
         if self.mode == Mode::Verify {
-            return Ok(Brief::new(self.ask(prompts::verify(self))).asking_for(verify::schema()));
+            let prompt = prompts::verify(&self.claims, self.prompt.as_deref(), self.system.as_deref());
+            return Ok(Brief::new(self.ask(prompt)).asking_for(verify::schema()));
         }
         self.bound_question(config).map(Brief::new)
     }

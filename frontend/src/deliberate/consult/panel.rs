@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use capitoline_config::Seat;
+use capitoline_config::{Seat, is_model_of};
 use capitoline_proto::Effort;
 
 use crate::{
@@ -139,7 +139,7 @@ impl Panel<'_> {
     fn chosen(&self, name: &str, chain: &[String]) -> Result<String, ApiError> {
         let catalog = self.dispatcher.catalog();
         let mut by_id: Vec<_> = catalog.models().filter(|it| it.cli_model == name || it.vendor_id == name).collect();
-        let place = |provider: &str| chain.iter().position(|link| link.starts_with(provider)).unwrap_or(usize::MAX);
+        let place = |provider: &str| chain.iter().position(|link| is_model_of(link, provider)).unwrap_or(usize::MAX);
         by_id.sort_by_key(|model| (model.image, place(&model.provider), model.cli_model != name));
         let by_name = catalog.find(name);
         let candidates = by_name.iter().chain(by_id).map(|model| model.name.clone());

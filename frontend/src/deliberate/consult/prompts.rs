@@ -2,7 +2,7 @@
 
 use capitoline_proto::{Part, Prompt, fence};
 
-use super::{Order, debate::HEADINGS};
+use super::{Claim, debate::HEADINGS};
 use crate::deliberate::prompts::{conversation, prompt};
 
 const MERGER: &str = "\
@@ -39,33 +39,32 @@ context or established knowledge. It is \"refuted\" if it is false, overstated, 
 the reason. Judge each claim by itself. Confident wording is no evidence.";
 
 /// Each of `answers` is a name and a text.
-pub fn synthesis(order: &Order, answers: &[(&str, &str)]) -> Prompt {
-    second_round(MERGER, order, answers, "# Your reply\n\nNow write the merged answer.".into())
+pub fn synthesis(question: &Prompt, answers: &[(&str, &str)]) -> Prompt {
+    second_round(MERGER, question, answers, "# Your reply\n\nNow write the merged answer.".into())
 }
 
-pub fn debate(order: &Order, answers: &[(&str, &str)], own: &str) -> Prompt {
+pub fn debate(question: &Prompt, answers: &[(&str, &str)], own: &str) -> Prompt {
     let sections = HEADINGS.iter().zip(SECTIONS).map(|(heading, content)| format!("\n\n## {heading}\n{content}"));
     let task = format!(
         "# Your reply\n\nYour own answer is the one marked \"answer of {own}\". Write these five sections, under exactly \
          these headings even if you write in another language. Where you have nothing to say, say so.{}",
         sections.collect::<String>()
     );
-    second_round(DEBATER, order, answers, task)
+    second_round(DEBATER, question, answers, task)
 }
 
-fn second_round(role: &str, order: &Order, answers: &[(&str, &str)], task: String) -> Prompt {
-    let question = order.question();
-    let mut sections = vec![conversation(&question), "# Responses".into()];
+fn second_round(role: &str, question: &Prompt, answers: &[(&str, &str)], task: String) -> Prompt {
+    let mut sections = vec![conversation(question), "# Responses".into()];
     sections.extend(answers.iter().map(|(name, text)| fence(&format!("answer of {name}"), text)));
     sections.push(task);
-    prompt(role, &question, &sections)
+    prompt(role, question, &sections)
 }
 
-pub fn verify(order: &Order) -> Prompt {
+pub fn verify(claims: &[Claim], context: Option<&str>, system: Option<&str>) -> Prompt {
     let mut sections = Vec::new();
-    sections.extend(order.prompt.as_ref().map(|context| format!("# Context\n\n{}", fence("context", context))));
+    sections.extend(context.map(|context| format!("# Context\n\n{}", fence("context", context))));
     sections.push("# Claims".into());
-    for claim in &order.claims {
+    for claim in claims {
         sections.push(format!("id: {}\n{}", serde_json::json!(claim.id), fence("claim", &claim.claim)));
         sections.extend(claim.evidence.as_ref().map(|evidence| fence("evidence for it", evidence)));
     }
@@ -74,9 +73,9 @@ pub fn verify(order: &Order) -> Prompt {
          {{\"verdicts\": [{{\"id\": \"…\", \"reason\": \"…\", \"verdict\": \"upheld or refuted\", \
          \"confidence\": \"low, medium or high\"}}]}}\n\
          It must hold exactly one entry for each of the {} ids above, and no other.",
-        order.claims.len()
+        claims.len()
     ));
-    let role = order.system.iter().fold(VERIFIER.to_owned(), |role, system| format!("{role}\n\n{system}"));
+    let role = system.map_or(VERIFIER.to_owned(), |system| format!("{VERIFIER}\n\n{system}"));
     prompt(&role, &Prompt::default(), &sections)
 }
 

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32};
 
+use capitoline_proto::is_plain_name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -56,7 +57,18 @@ pub struct Request {
 }
 
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::IntoStaticStr,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -140,8 +152,7 @@ impl Request {
         if self.temperature.is_some_and(|temperature| !(0.0..=2.0).contains(&temperature)) {
             return Err(ApiError::field("temperature", "expected a number from 0 to 2"));
         }
-        let plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-        if self.schema_name.as_deref().is_some_and(|name| !plain(name) || !(1..=64).contains(&name.len())) {
+        if self.schema_name.as_deref().is_some_and(|name| !is_plain_name(name, "_-")) {
             return Err(ApiError::field("schema_name", "expected 1 to 64 letters, digits, dashes and underscores"));
         }
         Ok(())

@@ -7,14 +7,16 @@ use super::{Mode, Order, debate, prompts, verify};
 use crate::{
     ask::{
         Audience, Completion, Sink,
-        council::{Lost, Progress, Stage},
+        council::Lost,
+        progress::Stage,
         report::{Primary, Reply, Report},
     },
     deliberate::{
         Minutes,
         brief::Brief,
-        clerk::{Clerk, Step},
-        seating, stages,
+        clerk::Clerk,
+        quorum, seating,
+        step::{JUDGE, Step, ending},
     },
     dispatch::{Context, Dispatcher},
     error::ApiError,
@@ -37,8 +39,7 @@ impl Order {
                 Err((_, seats)) => Report { answers: seats.iter().map(lost).collect(), ..Report::default() },
             });
         }
-        let models: Vec<_> = self.models().collect();
-        dispatcher.settled(|provider| models.iter().any(|name| name.starts_with(provider))).await;
+        quorum::settle(dispatcher, self.models()).await;
         let (clerk, brief) =
             (Clerk::new(dispatcher, context, audience, Some(minutes)), self.opening(dispatcher.config())?);
         let answers = round(&clerk, Stage::Answers, self.seats.iter().map(|seat| (seat, &brief))).await;
@@ -64,7 +65,8 @@ impl Order {
     async fn merge(&self, clerk: &Clerk<'_>, report: &mut Report) {
         let (seats, quoted): (Vec<_>, Vec<_>) =
             self.speakers(&report.answers).map(|(seat, _, text)| (seat, (seat.family.as_str(), text))).unzip();
-        let (seat, brief) = (self.synthesizer.as_ref().unwrap_or(seats[0]), prompts::synthesis(self, &quoted));
+        let (seat, brief) =
+            (self.synthesizer.as_ref().unwrap_or(seats[0]), prompts::synthesis(&self.question(), &quoted));
         report.synthesis = round(clerk, Stage::Synthesis, [(seat, &Brief::new(self.ask(brief)))]).await.pop();
         match report.synthesis.as_ref().and_then(|reply| reply.error.clone()) {
             Some(error) => report.remark(&format!("The synthesis failed: {error}")),
@@ -84,7 +86,7 @@ impl Order {
         quoted.sort_unstable();
         let papers = speakers.iter().zip(&labels).map(|((seat, answer, _), own)| {
             let seat = Seat { chain: answer.model.iter().cloned().collect(), ..Seat::clone(seat) };
-            (seat, Brief::new(self.ask(prompts::debate(self, &quoted, own))))
+            (seat, Brief::new(self.ask(prompts::debate(&self.question(), &quoted, own))))
         });
         let papers: Vec<_> = papers.collect();
         let mut replies = round(clerk, Stage::Debate, papers.iter().map(|(seat, brief)| (seat, brief))).await;
@@ -106,18 +108,16 @@ async fn round<'a>(
     stage: Stage,
     papers: impl IntoIterator<Item = (&'a Seat, &'a Brief)>,
 ) -> Vec<Reply> {
-    let steps: Vec<_> =
-        papers.into_iter().map(|(seat, brief)| Step { stage, ..stages::answer_step(seat, brief) }).collect();
-    let (started, vendors) = (Instant::now(), steps.iter().map(|step| step.seat).collect::<Vec<_>>());
-    let line = format!("Asking {}", vendors.join(", "));
-    clerk.report(Progress { stage, done: 0, total: steps.len(), line }).await;
+    let steps: Vec<_> = papers.into_iter().map(|(seat, brief)| Step::of_seat(stage, seat, brief)).collect();
+    let started = Instant::now();
+    clerk.call_roll(stage, &steps).await;
     let replies = clerk.hear_all(&steps, |at, result| {
-        let news = stages::news(&result);
-        let reply = result.map(|heard| heard.reply(vendors[at])).unwrap_or_else(|unheard| {
+        let (vendor, ending) = (steps[at].seat, ending(&result));
+        let reply = result.map(|heard| heard.reply(vendor)).unwrap_or_else(|unheard| {
             let ((model, cause), ms) = (unheard.misses.cause(), started.elapsed().as_millis() as u64);
-            Reply { ms, tokens: unheard.tokens.into(), ..failed(vendors[at], model, cause.message) }
+            Reply { ms, tokens: unheard.tokens.into(), ..failed(vendor, model, cause.message) }
         });
-        (Reply { role: (stage != Stage::Answers).then(|| stage.to_string()), ..reply }, news)
+        (Reply { role: (stage != Stage::Answers).then(|| stage.to_string()), ..reply }, ending)
     });
     replies.await
 }
@@ -137,7 +137,7 @@ pub fn report_of_council(completion: &Completion, minutes: &Minutes) -> Report {
     let answers: Vec<_> = members.chain(record.lost.iter().map(lost)).collect();
     let text = &completion.answer.text;
     let standing_in = || answers.iter().find(|answer| answer.text.as_ref().is_some_and(|own| text.ends_with(own)));
-    let author = minutes.reply(Stage::Synthesis, stages::JUDGE).or_else(|| standing_in().cloned());
+    let author = minutes.reply(Stage::Synthesis, JUDGE).or_else(|| standing_in().cloned());
     Report {
         primary: Primary::Synthesis,
         note: record.note.clone(),

@@ -3,7 +3,7 @@
 use super::{Effective, debate};
 use crate::{
     ask::{
-        council::Stage,
+        progress::Stage,
         report::{Primary, Reply, Report},
     },
     deliberate::{Minute, seating},

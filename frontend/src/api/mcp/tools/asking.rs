@@ -47,7 +47,7 @@ async fn run_reporting(call: &Call, plan: Plan) -> Result<Completion, ApiError> 
     let relay = async {
         while let Some(event) = events.recv().await {
             if let Event::Progress(step) = event {
-                call.report(format!("{}: {}", step.stage, step.line)).await;
+                call.report(format!("{}: {}", step.stage, step.line())).await;
             }
         }
     };

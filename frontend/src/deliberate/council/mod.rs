@@ -1,20 +1,22 @@
-//! A request to a council: checked before it costs anything, then run stage by stage.
+//! A request to a council: checked before it costs anything, then run stage by stage. Each adds what happened to
+//! the record.
+
+mod answers;
+mod rankings;
+mod shape;
+mod synthesis;
 
 use capitoline_config as config;
-use capitoline_proto::{Effort, Output, Part, Prompt};
+use capitoline_proto::{Effort, Output};
 
-use super::{
-    Minutes, Quorum,
-    brief::Brief,
-    clerk::{Clerk, Step},
-    prompts,
-    seating::Misses,
-    stages::{self, answer_step, judge_step},
-};
+pub use shape::Chores;
+
+use super::{Minutes, Quorum, brief::Brief, clerk::Clerk, prompts, quorum, seating::Misses, step::Step};
 use crate::{
     ask::{
         Answer, Ask, Audience, Completion,
-        council::{Judge, Lost, Progress, Record, Shape, Stage},
+        council::{Judge, Lost, Record, Shape},
+        progress::Stage,
         tools,
     },
     dispatch::{Bill, Context, Dispatcher, Route, Spent},
@@ -23,13 +25,6 @@ use crate::{
 };
 
 type Seated = (String, Route);
-
-/// Whether a request came by a route that chat UIs send their chores to.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Chores {
-    Possible,
-    Never,
-}
 
 pub struct Council {
     settings: config::Council,
@@ -49,9 +44,9 @@ impl Council {
         mut ask: Ask,
         chores: Chores,
     ) -> Result<Self, ApiError> {
-        let shape = shape(settings, &ask, chores);
+        let shape = shape::of(settings, &ask, chores);
         fit(&mut ask, settings.ranking && shape != Shape::Single)?;
-        Quorum::settle(dispatcher, settings).await;
+        quorum::settle(dispatcher, settings.names()).await;
         let mut settings = settings.clone();
         if shape == Shape::Single {
             settings.seats = vec![chore_seat(&settings)];
@@ -83,16 +78,15 @@ impl Council {
 
     /// Who would sit now: the members, by family, and the judge.
     pub fn foresee(&self, dispatcher: &Dispatcher) -> Result<(Vec<Seated>, Option<Route>), ApiError> {
-        let (clerk, mut misses) = (Clerk::new(dispatcher, &self.context, Audience::default(), None), Misses::default());
-        let mut seat = |step: Step| misses.next(&mut step.chain.iter(), |name| clerk.admit(&step, name));
-        let seats = self.settings.seats.iter();
-        let members: Vec<_> =
-            seats.filter_map(|it| Some((it.family.clone(), seat(answer_step(it, &self.brief))?))).collect();
+        let (caller, mut misses) = (&self.context.caller, Misses::default());
+        let mut seat = |step: Step| misses.next(&mut step.chain.iter(), |name| step.admit(dispatcher, caller, name));
+        let steps = self.settings.seats.iter().map(|seat| Step::of_seat(Stage::Answers, seat, &self.brief));
+        let members: Vec<_> = steps.filter_map(|step| Some((step.seat.to_owned(), seat(step)?))).collect();
         if members.is_empty() {
             return Err(misses.cause().1);
         }
         let quorate = members.len() >= self.settings.min_members;
-        Ok((members, quorate.then(|| seat(judge_step(&self.settings.judge, &self.brief, &[]))).flatten()))
+        Ok((members, quorate.then(|| seat(Step::of_judge(&self.settings.judge, &self.brief, &[]))).flatten()))
     }
 
     /// Dropping the future stops every member.
@@ -121,24 +115,24 @@ impl Council {
             judge: Judge { blind: settings.judge_blind, ..Judge::default() },
             ..Record::default()
         };
-        let mut answers = stages::answers(&clerk, &settings.seats, &brief, &mut record).await.map_err(|error| {
+        let mut answers = answers::hear(&clerk, &settings.seats, &brief, &mut record).await.map_err(|error| {
             let free = error.worth_repeating && spent().calls == 0;
             (error.worth_repeating(free), record.lost.clone())
         })?;
         answers.iter().for_each(|heard| add_new(&mut ignored, &heard.completion.ignored));
         let ask = brief.ask;
         let last = if answers.len() < settings.min_members {
-            let (first, total) = (answers.swap_remove(stages::stand_in(&record).0), settings.seats.len());
-            let line = why_single(shape, &record, &first.model.name);
+            let first = answers.swap_remove(synthesis::stand_in(&record).0);
+            let line = shape::why_single(shape, &record, &first.model.name);
             record.remark(&line);
-            clerk.report(Progress { stage: Stage::Answers, done: total, total, line }).await;
-            stages::repeat(&clerk, first.completion).await
+            clerk.close(Stage::Answers, settings.seats.len(), &line).await;
+            synthesis::repeat(&clerk, first.completion).await
         } else {
             record.shape = shape;
             if shape == Shape::Ranked {
-                stages::rankings(&clerk, &ask.prompt, &mut record).await;
+                rankings::hear(&clerk, &ask.prompt, &mut record).await;
             }
-            stages::synthesis(&clerk, &settings, ask, answers, &mut record).await
+            synthesis::hear(&clerk, &settings, ask, answers, &mut record).await
         };
         add_new(&mut ignored, &last.ignored);
         let Spent { calls, tokens, .. } = spent();
@@ -150,22 +144,6 @@ impl Council {
             council: Some(Box::new(Record { calls, ..record })),
         })
     }
-}
-
-fn shape(settings: &config::Council, ask: &Ask, chores: Chores) -> Shape {
-    if chores == Chores::Possible && is_chore(&settings.chores, &ask.prompt) {
-        Shape::Single
-    } else if settings.ranking && ask.effort != Some(Effort::Low) {
-        Shape::Ranked
-    } else {
-        Shape::Fast
-    }
-}
-
-/// A system message makes no difference: a chat UI may add the model's own to its chores.
-fn is_chore(rule: &config::Chores, prompt: &Prompt) -> bool {
-    let [turn] = &prompt.turns[..] else { return false };
-    matches!(&turn.parts[..], [Part::Text(text)] if rule.starts_with.iter().any(|start| text.starts_with(start)))
 }
 
 /// A chain ends in its cheapest model, so the seats' chains are read backwards.
@@ -185,14 +163,6 @@ fn fit(ask: &mut Ask, effort_counts: bool) -> Result<(), ApiError> {
         ask.prompt.output = Output::Json(schema.json().to_string());
     }
     Ok(())
-}
-
-fn why_single(meant: Shape, record: &Record, model: &str) -> String {
-    if meant == Shape::Single {
-        return format!("This starts like a chat UI's chore (chores.starts_with), so {model} answered alone.");
-    }
-    let (answered, seats) = (record.members.len(), record.members.len() + record.lost.len());
-    format!("Only {answered} of {seats} seats answered. This is the answer of {model}, and nobody ranked it.")
 }
 
 fn add_new<'a>(list: &mut Vec<String>, more: impl IntoIterator<Item = &'a String>) {

@@ -1,0 +1,41 @@
+//! What one check found.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Ok,
+    Warn,
+    Fail,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub level: Level,
+    subject: String,
+    detail: String,
+    cure: Option<String>,
+}
+
+impl Finding {
+    pub fn ok(subject: &str, detail: impl Display) -> Self {
+        Self { level: Level::Ok, subject: subject.into(), detail: detail.to_string(), cure: None }
+    }
+
+    pub fn warn(subject: &str, detail: impl Display, cure: impl Display) -> Self {
+        Self { level: Level::Warn, cure: Some(cure.to_string()), ..Self::ok(subject, detail) }
+    }
+
+    pub fn fail(subject: &str, detail: impl Display, cure: impl Display) -> Self {
+        Self { level: Level::Fail, ..Self::warn(subject, detail, cure) }
+    }
+
+    pub fn show(&self) -> String {
+        let cure = self.cure.as_ref().map(|cure| format!("\n      cure: {cure}")).unwrap_or_default();
+        format!("{:4}  {}: {}{cure}", self.level, self.subject, self.detail)
+    }
+}
