@@ -53,6 +53,7 @@ mod dialects;
 mod doctor;
 mod email;
 mod failures;
+mod fixtures;
 mod gemini;
 mod heartbeats;
 mod install;
