@@ -1,7 +1,7 @@
 //! Framing: a big-endian `u32` length, then that many bytes of bincode. The only module that knows the encoding.
 
 use bincode::config::{Configuration, Limit, LittleEndian, Varint};
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
@@ -49,11 +49,6 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     /// Cancel safe.
     pub async fn next<T: DeserializeOwned>(&mut self) -> Result<T, FrameError> {
         decode(&self.0.next().await.ok_or(FrameError::Closed)??)
-    }
-
-    /// The next message, if it has already arrived.
-    pub fn ready<T: DeserializeOwned>(&mut self) -> Option<Result<T, FrameError>> {
-        self.next().now_or_never()
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use capitoline_config::text;
+
 pub fn read(path: &Path) -> Result<BTreeMap<String, String>, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let text = text::read_file(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     // The line itself may hold a secret, so only its number is given.
     parse(&text).map_err(|line| format!("{}, line {line}: expected NAME=value", path.display()))
 }
 
 fn parse(text: &str) -> Result<BTreeMap<String, String>, usize> {
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    let lines = (1..).zip(text.lines().map(str::trim));
     let settings = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     settings.map(|(number, line)| variable(line).ok_or(number)).collect()
 }
@@ -27,12 +29,12 @@ fn variable(line: &str) -> Option<(String, String)> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::*;
 
     #[test]
     fn the_usual_spellings_give_the_same_value() {
-        let variables =
-            parse("\u{feff}# keys\r\nA=x=$y\r\n\r\nexport B = \"x=$y\" # new\r\nC='x=$y'\nD=x=$y # old").unwrap();
+        let file = "\u{feff}# keys\r\nA=x=$y\r\n\r\nexport B = \"x=$y\" # new\r\nC='x=$y'\nD=x=$y # old";
+        let variables = parse(&text::read(file.as_bytes()).unwrap()).unwrap();
         assert_eq!(variables.values().collect::<Vec<_>>(), ["x=$y"; 4]);
     }
 

@@ -7,6 +7,7 @@ use std::{
     process::Command,
 };
 
+use capitoline_config::text;
 use capitoline_host::{Context, Fault, process::create_private_dir};
 use nix::{
     poll::{PollFd, PollFlags, poll},
@@ -89,7 +90,7 @@ fn sign_in(setup: &Setup, site: &Site, launch: Launch) -> Result<(), Fault> {
 fn save(paste: &Paste, dir: &Path) -> Result<(), Fault> {
     let secret = read_secret(paste.name).cannot(format_args!("read the {}", paste.name))?;
     // A terminal wraps a long secret over several lines.
-    let secret: String = secret.trim_start_matches('\u{feff}').split_whitespace().collect();
+    let secret: String = secret.split_whitespace().collect();
     let content = (paste.store)(&secret).map_err(|why| Fault(format!("{why}; nothing was changed")))?;
     files::replace(&dir.join(paste.file), content.as_bytes()).cannot(format_args!("write to {}", dir.display()))
 }
@@ -97,7 +98,7 @@ fn save(paste: &Paste, dir: &Path) -> Result<(), Fault> {
 fn read_secret(name: &str) -> io::Result<String> {
     let stdin = io::stdin();
     if !stdin.is_terminal() {
-        return io::read_to_string(stdin.take(1 << 16));
+        return text::read(stdin.take(1 << 16));
     }
     let usual = tcgetattr(&stdin)?;
     let mut raw = usual.clone();

@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use capitoline_config::Provider;
+use capitoline_config::{Provider, text};
+use capitoline_host::root_cause;
 use capitoline_proto::{Call, Failure, Finish, Reply, State};
 use futures_util::{FutureExt, Stream, StreamExt};
 use http_body_util::{BodyExt, Limited};
@@ -124,8 +125,8 @@ fn under(base: &Url, path: &str) -> Url {
 fn read_key(path: &std::path::Path) -> Result<String, Down> {
     let refuse =
         |why: &dyn std::fmt::Display| Down::new(State::SignedOut, format!("api_key_file {}: {why}", path.display()));
-    let text = std::fs::read_to_string(path).map_err(|error| refuse(&error))?;
-    let key = text.trim_start_matches('\u{feff}').trim();
+    let text = text::read_file(path).map_err(|error| refuse(&error))?;
+    let key = text.trim();
     let one_word = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic());
     one_word.then(|| key.into()).ok_or_else(|| refuse(&"it must hold the key and nothing else"))
 }
@@ -148,8 +149,4 @@ fn client(settings: &Provider, key: Option<&str>) -> Result<Client, Box<dyn Erro
         builder = builder.tls_certs_only([]);
     }
     Ok(builder.connect_timeout(CONNECT_TIMEOUT).build()?)
-}
-
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

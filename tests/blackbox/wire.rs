@@ -44,7 +44,7 @@ pub fn exchange(site: &Site, bytes: &[u8]) -> Vec<Reply> {
         assert!(matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset), "{error}");
     }
     let mut frames = Reader::new(&received[..]);
-    std::iter::from_fn(|| frames.ready()?.ok()).collect()
+    std::iter::from_fn(|| frames.next().now_or_never()?.ok()).collect()
 }
 
 #[track_caller]

@@ -8,6 +8,7 @@ use landlock::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use crate::syscalls::Role;
 use crate::{Context, Fault, syscalls};
 
 /// The newest rights that are asked for. UDP rights, which come next, would break name lookups.
@@ -37,15 +38,6 @@ const LIBRARIES: [&str; 6] = ["/etc/ld.so.cache", "/lib", "/lib64", "/usr/lib", 
 
 /// Variables that name more CA files.
 pub const CA_VARIABLES: [&str; 4] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    /// Runs no program, and opens Unix sockets to reach the runner and journald.
-    Frontend,
-    Cli,
-    /// A CLI that also listens on TCP and connects to any port.
-    ListeningCli,
-}
 
 /// All that a confined process may touch, beyond the system's libraries and its resolver and CA files.
 #[derive(Debug, Clone, Serialize, Deserialize)]

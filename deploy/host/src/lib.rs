@@ -27,6 +27,11 @@ impl<T, E: Display> Context<T> for Result<T, E> {
     }
 }
 
+/// An HTTP library's own message says only that a request failed. This says why.
+pub fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
 /// The end of a `main`: a failure goes to stderr under the program's name.
 pub fn exit(program: &str, result: Result<ExitCode, Box<dyn Error>>) -> ExitCode {
     result.unwrap_or_else(|error| {

@@ -5,8 +5,17 @@ use std::collections::BTreeMap;
 use seccompiler::{
     BpfProgram, Error, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
+use serde::{Deserialize, Serialize};
 
-use crate::confine::Role;
+/// Whom the filter is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Runs no program, and opens Unix sockets to reach the runner and journald.
+    Frontend,
+    Cli,
+    /// A CLI that also listens on TCP and connects to any port.
+    ListeningCli,
+}
 
 /// A system call with no rule always matches; otherwise it matches when any rule does.
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;

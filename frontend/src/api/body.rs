@@ -2,10 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::{
-    body::{Body, BodyDataStream, HttpBody},
-    extract::{FromRequest, Request},
-};
+use axum::body::{Body, BodyDataStream, HttpBody};
 use capitoline_config::Limits;
 use futures_util::StreamExt;
 use tokio::{
@@ -13,7 +10,6 @@ use tokio::{
     time::timeout,
 };
 
-use super::App;
 use crate::error::{ApiError, Code};
 
 /// How long a refused client may go on sending.
@@ -73,12 +69,10 @@ impl Budget {
     }
 }
 
-impl FromRequest<App> for Payload {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let (limits, mut chunks) = (&app.gateway.config.limits, request.into_body().into_data_stream());
-        let read = timeout(limits.body_timeout_s.get(), app.bodies.read(&mut chunks, limits)).await;
+impl Payload {
+    pub(super) async fn receive(body: Body, budget: &Budget, limits: &Limits) -> Result<Self, ApiError> {
+        let mut chunks = body.into_data_stream();
+        let read = timeout(limits.body_timeout_s.get(), budget.read(&mut chunks, limits)).await;
         let late = |_| {
             Code::BadRequest.because(format!("the body took over {} (limits.body_timeout_s)", limits.body_timeout_s))
         };

@@ -1,6 +1,7 @@
 //! The HTTP routes. Each dialect's module holds its wire shapes, and no logic that another would need.
 
 pub mod admin;
+mod app;
 mod blocks;
 mod body;
 mod chat;
@@ -25,41 +26,19 @@ mod unknown;
 mod usage;
 mod wire;
 
-use std::sync::Arc;
-
 use axum::{
     Router,
-    extract::{FromRef, Request},
+    extract::Request,
     middleware::{from_fn, from_fn_with_state},
     routing::{get, post},
 };
 
+pub use app::App;
 pub use body::{Payload, discard};
 pub use door::OnAdminSocket;
 pub use params::Params;
 
-use crate::{
-    error::{ApiError, Code, excerpt},
-    gateway::Gateway,
-};
-
-#[derive(Clone)]
-pub struct App {
-    gateway: Arc<Gateway>,
-    bodies: body::Budget,
-}
-
-impl App {
-    pub fn new(gateway: Arc<Gateway>) -> Self {
-        Self { bodies: body::Budget::new(&gateway.config.limits), gateway }
-    }
-}
-
-impl FromRef<App> for Arc<Gateway> {
-    fn from_ref(app: &App) -> Self {
-        app.gateway.clone()
-    }
-}
+use crate::error::{ApiError, Code, excerpt};
 
 pub fn router(app: App) -> Router {
     let config = app.gateway.config.clone();

@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, NewLimits, caller::check_name, hash};
+use super::{Caller, NewLimits, caller::check_name, credential::hash};
 use crate::{
     error::{ApiError, Code, excerpt},
     ids,
@@ -39,7 +39,7 @@ pub struct NewKey {
 impl NewKey {
     fn check(self) -> Result<Key, ApiError> {
         let Self { name, project, admin, owner, expires_at, models, daily_limit } = self;
-        let (project, now) = (project.unwrap_or_else(|| name.clone()), time::from_ms(capitoline_host::now_ms()));
+        let (project, now) = (project.unwrap_or_else(|| name.clone()), time::now());
         check_name(&name, "name")?;
         check_name(&project, "project")?;
         let limits = NewLimits { expires_at, models, daily_limit }.check()?;

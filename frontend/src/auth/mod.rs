@@ -4,6 +4,7 @@ mod access;
 mod badge;
 mod bindings;
 mod caller;
+mod credential;
 mod daily;
 mod keys;
 mod limits;
@@ -14,21 +15,19 @@ use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
 use capitoline_config::Origin;
-use sha2::{Digest, Sha256};
 
 pub use access::Access;
 pub use badge::Badge;
 pub use bindings::{Bindings, NewBinding};
 pub use caller::Caller;
+pub use credential::Credential;
+use credential::hash;
 pub use keys::{Keys, NewKey};
 pub use limits::NewLimits;
 pub use open::has_foreign_origin;
 pub use tokens::Tokens;
 
-use crate::{
-    error::{ApiError, Code},
-    store::keys::Hash,
-};
+use crate::error::{ApiError, Code};
 
 pub struct Auth {
     pub keys: Keys,
@@ -39,16 +38,6 @@ pub struct Auth {
     pub open: bool,
     /// Their pages are not foreign.
     pub origins: Vec<Origin>,
-}
-
-/// A secret, in a form that can be held and compared.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Credential(Hash);
-
-impl Credential {
-    pub fn new(secret: &str) -> Self {
-        Self(hash(secret))
-    }
 }
 
 impl Auth {
@@ -86,9 +75,4 @@ fn credentials(headers: &HeaderMap) -> impl Iterator<Item = &str> + Clone {
         .and_then(|value| value.split_once(' '))
         .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token));
     [bearer, text("x-api-key"), text("x-council-token")].into_iter().flatten().map(str::trim)
-}
-
-/// Secrets are looked up by this, so the time that a comparison takes says nothing of them.
-fn hash(secret: &str) -> Hash {
-    Sha256::digest(secret).into()
 }

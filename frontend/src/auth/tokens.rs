@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt, sync::Arc};
 use capitoline_host::Fault;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
-use super::{Caller, caller::check_name, hash};
+use super::{Caller, caller::check_name, credential::hash};
 use crate::store::keys::Hash;
 
 const SHORTEST: usize = 16;

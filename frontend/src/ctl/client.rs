@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use capitoline_config::Layout;
+use capitoline_host::root_cause;
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -51,8 +52,7 @@ impl Client {
     /// Gives the response whatever its status.
     pub async fn exchange(&self, request: RequestBuilder) -> Outcome<Response> {
         request.send().await.map_err(|error| {
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-            let (socket, cause) = (self.socket.display(), causes.last().unwrap_or(&error));
+            let (socket, cause) = (self.socket.display(), root_cause(&error));
             format!("no gateway answers at {socket} ({cause}): {}", self.cure).into()
         })
     }

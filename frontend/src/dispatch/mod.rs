@@ -4,6 +4,7 @@ mod allowance;
 mod attempt;
 mod bill;
 mod catalog;
+mod context;
 mod failure;
 mod ledger;
 mod metrics;
@@ -17,13 +18,14 @@ mod runner;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use capitoline_config::{Config, Layout};
+use capitoline_config::{Config, Layout, is_model_of};
 use capitoline_proto::{Failure, ProviderStatus, Window};
 use tokio::time::Instant;
 
 use attempt::Attempt;
 pub use bill::{Bill, Spent};
 pub use catalog::Catalog;
+pub use context::Context;
 use failure::Setback;
 use ledger::Ledger;
 pub use model::Model;
@@ -40,41 +42,6 @@ use crate::{
 };
 
 const LISTING_WAIT: Duration = Duration::from_secs(5);
-
-/// On whose behalf a call is made, and how long it may wait.
-#[derive(Clone)]
-pub struct Context {
-    pub request_id: String,
-    pub caller: Arc<Caller>,
-    pub deliberation_id: Option<String>,
-    pub job_id: Option<String>,
-    /// For a slot. With none, `limits.queue_wait_s`.
-    pub queue_wait: Option<Duration>,
-    /// For a call, once it has a slot. With none, its provider's `timeout_s`.
-    pub timeout: Option<Duration>,
-    /// When the caller will drop the call for taking too long, which is then a timeout and not a cancellation.
-    pub cutoff: Option<Instant>,
-    /// Each attempt is added to it.
-    pub bill: Option<Bill>,
-    /// A deliberation's errors will be stored, and its prompt may not be.
-    pub secret_prompt: bool,
-}
-
-impl Context {
-    pub fn new(request_id: String, caller: Arc<Caller>) -> Self {
-        Self {
-            request_id,
-            caller,
-            deliberation_id: None,
-            job_id: None,
-            queue_wait: None,
-            timeout: None,
-            cutoff: None,
-            bill: None,
-            secret_prompt: false,
-        }
-    }
-}
 
 pub struct Dispatcher {
     config: Arc<Config>,
@@ -148,7 +115,7 @@ impl Dispatcher {
     }
 
     pub async fn resolve(&self, caller: &Caller, name: &str) -> Result<Arc<Model>, ApiError> {
-        let catalog = self.settled(|provider| name.starts_with(provider)).await;
+        let catalog = self.settled(|provider| is_model_of(name, provider)).await;
         let model = catalog.find(name)?;
         caller.may_use(&[name, &model.name])?;
         catalog.admit(&model, caller)?;

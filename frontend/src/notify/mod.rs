@@ -4,6 +4,7 @@ mod news;
 
 use std::{path::Path, time::Duration};
 
+use capitoline_config::text;
 use capitoline_host::{Context, Fault, alert};
 use reqwest::{Client, Url};
 
@@ -24,8 +25,8 @@ pub struct Notifier {
 impl Notifier {
     pub fn read_url(file: &Path) -> Result<Url, Fault> {
         let action = format!("read notify.url_file, {}", file.display());
-        let text = std::fs::read_to_string(file).cannot(&action)?;
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = text::read_file(file).cannot(&action)?;
+        let text = text.trim();
         let url =
             Url::parse(text).ok().filter(|url| url.scheme().starts_with("http") && !text.contains(char::is_whitespace));
         url.ok_or("it must hold one http:// or https:// URL and nothing else").cannot(&action)

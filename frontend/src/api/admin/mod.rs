@@ -1,5 +1,6 @@
 //! `/v1/admin` and `/metrics`: the same handlers for an admin's key and for `capctl` on the admin socket.
 
+mod audit;
 pub mod callers;
 mod keys;
 mod operations;
@@ -11,8 +12,9 @@ use axum::{
     routing::{delete, get, post, put},
 };
 
+pub use audit::log;
+
 use super::{App, usage};
-use crate::dispatch::Context;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -31,8 +33,4 @@ pub(super) fn routes() -> Router<App> {
         .route("/v1/admin/catalog-check", post(operations::check))
         .route("/v1/admin/notify-test", post(operations::notify_test))
         .route("/v1/admin/config", get(operations::config))
-}
-
-pub fn log(context: &Context, act: &str, object: &str) {
-    tracing::info!(request_id = context.request_id, caller = context.caller.name, object, "admin: {act}");
 }

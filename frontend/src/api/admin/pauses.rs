@@ -7,6 +7,7 @@ use axum::{
     extract::{Path, State, rejection::PathRejection},
     http::StatusCode,
 };
+use capitoline_config::is_model_of;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +74,6 @@ async fn find(gateway: &Gateway, target: &str) -> Result<(String, Option<Arc<Mod
     if !target.contains('-') {
         return Err(ApiError::field("target", format!("expected a model, or one of {}", providers.join(", "))));
     }
-    let model = gateway.dispatcher.settled(|provider| target.starts_with(provider)).await.find(target)?;
+    let model = gateway.dispatcher.settled(|provider| is_model_of(target, provider)).await.find(target)?;
     Ok((model.provider.clone(), Some(model)))
 }

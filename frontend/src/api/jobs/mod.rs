@@ -1,5 +1,6 @@
 //! `POST /v1/consult`, and the routes of the jobs that it starts.
 
+mod about;
 mod socket;
 
 use std::sync::Arc;
@@ -7,8 +8,8 @@ use std::sync::Arc;
 use axum::{
     Extension, Json, Router,
     body::Body,
-    extract::{FromRequestParts, Path, State},
-    http::{HeaderMap, StatusCode, header, request::Parts},
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
@@ -16,6 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use about::About;
 pub use socket::token_as_header;
 
 use super::{App, body::Payload, density::check_density, params::Params, respond, wire};
@@ -61,24 +63,6 @@ impl From<Summary> for Accepted {
 impl IntoResponse for Accepted {
     fn into_response(self) -> Response {
         (StatusCode::ACCEPTED, [(header::LOCATION, self.poll.clone())], Json(self)).into_response()
-    }
-}
-
-/// A request about one job.
-pub struct About {
-    pub jobs: Arc<jobs::Jobs>,
-    pub context: Context,
-    pub id: String,
-}
-
-impl FromRequestParts<App> for About {
-    type Rejection = Response;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
-        let Extension(context) =
-            Extension::from_request_parts(parts, app).await.map_err(IntoResponse::into_response)?;
-        let Path(id) = Path::from_request_parts(parts, app).await.map_err(|it| ApiError::from(it).into_response())?;
-        Ok(Self { jobs: app.gateway.jobs.clone(), context, id })
     }
 }
 

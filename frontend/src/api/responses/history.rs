@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::{input::InputItem, keeping, response};
+use super::{
+    input::{InputItem, Placed},
+    keeping, response,
+};
 use crate::{
     api::body::Held,
     auth::Caller,
@@ -14,9 +17,6 @@ use crate::{
 };
 
 const PREVIOUS: &str = "previous_response_id";
-
-/// An item, and the field to blame if it is refused.
-pub type Placed = (InputItem, String);
 
 #[derive(Deserialize)]
 struct Stored {

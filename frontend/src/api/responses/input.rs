@@ -12,6 +12,9 @@ use crate::{
     error::{ApiError, excerpt},
 };
 
+/// An item, and the field to blame if it is refused.
+pub type Placed = (InputItem, String);
+
 /// An item of any type. Each type has only some of the fields.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct InputItem {

@@ -8,10 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 
-use super::{
-    history::Placed,
-    input::{self, InputItem},
-};
+use super::input::{self, InputItem, Placed};
 use crate::{
     api::{
         reader::{Format, Reader},

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use capitoline_host::{Context, Fault};
+use capitoline_host::{Context, Fault, root_cause};
 use jsonwebtoken::{DecodingKey, jwk::JwkSet};
 use parking_lot::RwLock;
 use reqwest::{Client, redirect};
@@ -87,8 +87,7 @@ impl KeySet {
             match fetched {
                 Ok(keys) => *self.known.write() = (keys, Instant::now() + FRESH_FOR),
                 Err(error) => {
-                    let cause = std::iter::successors(Some(&*error), |&error| error.source()).last();
-                    tracing::warn!("cannot fetch {}: {}", self.url, cause.unwrap_or(&*error));
+                    tracing::warn!("cannot fetch {}: {}", self.url, root_cause(&*error));
                     // Holders of a known key do not wait for every try.
                     let due = &mut self.known.write().1;
                     *due = (Instant::now() + INTERVAL * 6).max(*due);

@@ -3,7 +3,7 @@
 use capitoline_proto::Failure;
 use serde_json::Value;
 
-use super::home::AGENT;
+pub const AGENT: &str = "capitoline";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Job {

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::guard::Job;
+use super::guard::{AGENT, Job};
 use crate::providers::{Launch, Site};
 
 /// Under a home, as which the login directory serves at sign-in.
 pub const TOKEN: &str = ".gemini/antigravity-cli/antigravity-oauth-token";
-pub const AGENT: &str = "capitoline";
 
 /// Models that think hard reach for tools unless they are told that there are none.
 const ROLE: &str =

@@ -72,8 +72,8 @@ fn no_council(name: &str, config: &Config) -> ApiError {
 }
 
 fn on_offer(config: &Config) -> String {
-    let councils = config.council.iter().filter(|(_, settings)| settings.enabled);
-    let offers: Vec<_> = councils.map(|(name, settings)| format!("{name} ({})", cost(settings))).collect();
+    let offers: Vec<_> =
+        config.enabled_councils().map(|(name, settings)| format!("{name} ({})", cost(settings))).collect();
     if offers.is_empty() { "none".into() } else { offers.join(", ") }
 }
 
