@@ -137,6 +137,9 @@ fn a_key_decides_alone_and_a_foreign_origin_needs_one() {
     person.with_key("cap_unknown").get("/v1/models").assert_error(401, "unauthorized");
 
     person.with_header("origin", &person.url).get("/v1/models").ok();
+    let tunnelled = person.with_header("host", "ai.example.com").with_header("x-forwarded-proto", "https");
+    tunnelled.with_header("origin", "https://ai.example.com").get("/v1/models").ok();
+    tunnelled.with_header("origin", "http://ai.example.com").get("/v1/models").assert_error(403, "forbidden");
     for origin in ["https://other.example", "null"] {
         let page = person.with_header("origin", origin);
         page.get("/v1/models").assert_error(403, "forbidden");
