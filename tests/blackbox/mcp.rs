@@ -189,3 +189,21 @@ fn a_disconnect_stops_the_call() {
         wait_until("the CLI to end", || gateway.cli_processes().is_empty());
     }
 }
+
+#[test]
+fn a_cancellation_spares_another_callers_call_and_calls_that_share_their_id() {
+    let gateway = Site::with(&providers::api::PROVIDER).up();
+    let (twins, other) = (gateway.new_caller(&["twins"]), gateway.new_caller(&["other"]));
+    let params = json!({"arguments": {"model": providers::api::PROVIDER.model, "prompt": HELD}});
+    let calls = [&twins, &twins, &other].map(|client| send(client, OLDEST, "ask_model", params.clone()));
+    let cancellation = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    for client in [&twins, &gateway.owner] {
+        let client = client.with_header("accept", "application/json, text/event-stream");
+        assert_eq!(client.request(Method::POST, "/mcp").json(&cancellation).send().unwrap().status(), 202);
+    }
+    wait_until("the calls to reach the vendor", || gateway.vendor.requests().len() == 3);
+    gateway.vendor.release();
+    for call in calls {
+        assert_eq!(messages(lines(call)).last().unwrap()["result"]["content"][0]["text"], "one two");
+    }
+}

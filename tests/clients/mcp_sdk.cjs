@@ -1,15 +1,11 @@
-// The same as mcp_sdk.py, with the official TypeScript SDK. It is CommonJS so that NODE_PATH finds the SDK.
+// The same as mcp_sdk.py, with the official TypeScript SDK.
 "use strict";
 
 const { json } = require("node:stream/consumers");
-const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
-const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/client/streamableHttp.js");
+const { connect } = require("./mcp_connect.cjs");
 
 async function main() {
-  const headers = { Authorization: `Bearer ${process.env.MCP_KEY}` };
-  const transport = new StreamableHTTPClientTransport(new URL(process.env.MCP_URL), { requestInit: { headers } });
-  const client = new Client({ name: "capitoline-tests", version: "1" });
-  await client.connect(transport);
+  const client = await connect();
   const { tools } = await client.listTools();
   const calls = [];
   for (const asked of await json(process.stdin)) {
@@ -17,7 +13,7 @@ async function main() {
     const result = await client.callTool(asked, undefined, { onprogress: (report) => reports.push(report) });
     calls.push({ result, reports });
   }
-  console.log(JSON.stringify({ revision: transport.protocolVersion, tools, calls }));
+  console.log(JSON.stringify({ revision: client.transport.protocolVersion, tools, calls }));
   await client.close();
 }
 

@@ -4,24 +4,34 @@ use std::sync::Arc;
 
 use axum::extract::{FromRef, FromRequest, Request};
 
-use super::body::{Budget, Payload};
+use super::{
+    body::{Budget, Payload},
+    mcp::OpenCalls,
+};
 use crate::{error::ApiError, gateway::Gateway};
 
 #[derive(Clone)]
 pub struct App {
     pub(super) gateway: Arc<Gateway>,
     bodies: Budget,
+    mcp_calls: OpenCalls,
 }
 
 impl App {
     pub fn new(gateway: Arc<Gateway>) -> Self {
-        Self { bodies: Budget::new(&gateway.config.limits), gateway }
+        Self { bodies: Budget::new(&gateway.config.limits), mcp_calls: OpenCalls::default(), gateway }
     }
 }
 
 impl FromRef<App> for Arc<Gateway> {
     fn from_ref(app: &App) -> Self {
         app.gateway.clone()
+    }
+}
+
+impl FromRef<App> for OpenCalls {
+    fn from_ref(app: &App) -> Self {
+        app.mcp_calls.clone()
     }
 }
 

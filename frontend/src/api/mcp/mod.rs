@@ -1,6 +1,7 @@
 //! `POST /mcp`: the Model Context Protocol over streamable HTTP, with no sessions.
 
 mod call;
+mod cancel;
 mod server;
 mod tools;
 mod transport;
@@ -15,6 +16,8 @@ use axum::{
     response::Response,
 };
 
+pub use cancel::OpenCalls;
+
 use super::{body::Payload, density::check_density};
 use crate::{
     auth,
@@ -25,6 +28,7 @@ use crate::{
 
 pub async fn serve(
     State(gateway): State<Arc<Gateway>>,
+    State(calls): State<OpenCalls>,
     Extension(context): Extension<Context>,
     head: Parts,
     Payload { bytes, held }: Payload,
@@ -34,6 +38,11 @@ pub async fn serve(
     }
     check_density(&bytes)?;
     let keepalive = gateway.config.server.keepalive_s.get();
+    let entry = calls.note(&context.caller, &bytes);
     let server = server::Server { gateway, context, _held: held };
-    Ok(transport::exchange(server, Request::from_parts(head, Body::from(bytes)), keepalive).await)
+    let response = transport::exchange(server, Request::from_parts(head, Body::from(bytes)), keepalive).await;
+    Ok(match entry {
+        Some(entry) => entry.attach(response),
+        None => response,
+    })
 }
