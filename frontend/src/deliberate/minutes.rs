@@ -59,6 +59,10 @@ impl Minutes {
         Self { entries: Mutex::new(earlier), keeper: Some(keeper) }
     }
 
+    pub fn take(&mut self) -> Vec<Minute> {
+        std::mem::take(self.entries.get_mut())
+    }
+
     fn find(&self, stage: Stage, seat: &str) -> Option<Minute> {
         self.entries.lock().iter().find(|minute| minute.stage == stage && minute.reply.vendor == seat).cloned()
     }

@@ -90,7 +90,8 @@ fn check(job: &Summary) -> Result<(), ApiError> {
     let why = match job {
         Summary { retryable: true, .. } => return Ok(()),
         Summary { prompt_stored: false, .. } => "its prompt was not stored",
-        _ => "it has no call left to make",
+        Summary { state: State::Done, .. } => "it has no call left to make",
+        _ => "it was asked as a model, and only a transcript of its conversation is kept",
     };
     Err(Code::BadRequest.because(format!("this job cannot be retried, since {why}; submit a new one")))
 }

@@ -1,18 +1,21 @@
-//! `store: true`: a council that was asked as a model is kept as a finished job.
+//! `store: true`: a council that was asked as a model is kept as a job, however it ends.
 
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
+use tokio::task::JoinHandle;
+
 use super::{
-    Jobs, State, Summary,
+    Jobs, State, Summary, crashed,
     file::{File, Mandate},
-    to_the_end,
 };
 use crate::{
-    ask::{Audience, Completion},
+    ask::{Audience, Completion, report::Report},
     deliberate::{
         Council, Minutes,
-        consult::{Quote, report_of_council},
+        consult::{Quote, report_of_council, salvage},
     },
+    dispatch::Bill,
     error::ApiError,
 };
 
@@ -37,27 +40,57 @@ impl Keeping {
     /// The client gets its answer even if it cannot be stored, and is told so.
     pub async fn run(self, jobs: &Arc<Jobs>, audience: Audience<'_>) -> Result<Completion, ApiError> {
         let Self { council, mut job, mandate } = self;
-        let (minutes, bill) = (Minutes::default(), council.context.bill.clone().unwrap_or_default());
         job.start();
-        let mut completion = council.run(&jobs.dispatcher, audience, Some(&minutes)).await?;
-        job.charge(bill.total());
-        let (report, jobs, id) = (report_of_council(&completion, &minutes), jobs.clone(), job.id.clone());
-        let stored = to_the_end(async move {
+        let (id, bill) = (job.id.clone(), council.context.bill.clone().unwrap_or_default());
+        let mut sitting = Sitting { jobs, bill, minutes: Minutes::default(), unfiled: Some((job, mandate)) };
+        let result = council.run(&jobs.dispatcher, audience, Some(&sitting.minutes)).await;
+        let filing = match &result {
+            Ok(completion) => sitting.file(State::Done, None, Some(report_of_council(completion, &sitting.minutes))),
+            Err(error) => sitting.file(State::Error, Some(error.to_string()), None),
+        };
+        let stored = OptionFuture::from(filing).await.and_then(Result::ok).unwrap_or_else(|| Err(crashed()));
+        let mut completion = result?;
+        match (stored, &mut completion.council) {
+            (Ok(()), Some(record)) => record.job_id = Some(id),
+            (Err(error), Some(record)) => record.remark(&format!("This answer was not stored ({error}).")),
+            (_, None) => {}
+        }
+        Ok(completion)
+    }
+}
+
+/// Nothing is written until it ends, so that a failing disk never holds the client up.
+struct Sitting<'a> {
+    jobs: &'a Arc<Jobs>,
+    bill: Bill,
+    minutes: Minutes,
+    unfiled: Option<(Summary, Mandate)>,
+}
+
+type Filing = JoinHandle<Result<(), ApiError>>;
+
+impl Sitting<'_> {
+    /// Only the first call does anything. With no report, the result holds what has been paid for.
+    fn file(&mut self, state: State, error: Option<String>, report: Option<Report>) -> Option<Filing> {
+        let ((mut job, mandate), jobs) = (self.unfiled.take()?, self.jobs.clone());
+        job.charge(self.bill.total());
+        let report = report.unwrap_or_else(|| salvage::report_so_far(&job.id, &job.effective, self.minutes.take()));
+        Some(self.jobs.desk.tasks.spawn(async move {
             let filed = jobs.db.write(move |db| {
                 let mut file = File::create(db, job, &mandate, None)?;
-                file.finish(State::Done, None, Some(report))?;
+                file.finish(state, error, Some(report))?;
                 // The order holds a transcript of the conversation, which is not the conversation.
                 file.summary.retryable = false;
                 file.save().map(|()| file.summary)
             });
             jobs.announce_end(filed.await?).await;
             Ok(())
-        });
-        match (stored.await, &mut completion.council) {
-            (Ok(()), Some(record)) => record.job_id = Some(id),
-            (Err(error), Some(record)) => record.remark(&format!("This answer was not stored ({error}).")),
-            (_, None) => {}
-        }
-        Ok(completion)
+        }))
+    }
+}
+
+impl Drop for Sitting<'_> {
+    fn drop(&mut self) {
+        self.file(State::Cancelled, Some("its client hung up".into()), None);
     }
 }
