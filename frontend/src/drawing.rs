@@ -75,7 +75,7 @@ impl Commission {
                 _ => Code::BadOutput.because(format!("{} made no image; send the request again", route.model.name)),
             });
         };
-        let picture = pixels::off_thread(move || picture(&base64, format, &route.model)).await;
+        let picture = pixels::PIXELS.run(move || picture(&base64, format, &route.model)).await;
         picture.map_err(|why| Code::BadOutput.because(format!("the model gave no usable image: {why}")))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::Effort;
 
@@ -123,6 +124,11 @@ pub struct Tool {
 /// Whether vendors take it as the name of a tool or a parameter: 1 to 64 letters, digits or `marks`.
 pub fn is_plain_name(name: &str, marks: &str) -> bool {
     (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+}
+
+/// As a schema and a call's arguments must be. It builds no tree.
+pub fn is_json_object(text: &str) -> bool {
+    serde_json::from_str::<&RawValue>(text).is_ok_and(|json| json.get().starts_with('{'))
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

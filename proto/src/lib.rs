@@ -12,7 +12,8 @@ mod reply;
 mod status;
 
 pub use call::{
-    Call, Image, ImageType, Output, Part, Prompt, Role, Sampling, Tool, ToolCall, ToolChoice, Turn, is_plain_name,
+    Call, Image, ImageType, Output, Part, Prompt, Role, Sampling, Tool, ToolCall, ToolChoice, Turn, is_json_object,
+    is_plain_name,
 };
 pub use effort::Effort;
 pub use fence::fence;

@@ -1,8 +1,7 @@
 //! The runner's own look at a call. The frontend has checked all this, but the frontend may have been taken over.
 
 use capitoline_config::{Limits, Provider};
-use capitoline_proto::{Call, Failure, Output, Part, Prompt, ProviderStatus, Role, Sampling};
-use serde_json::value::RawValue;
+use capitoline_proto::{Call, Failure, Output, Part, Prompt, ProviderStatus, Role, Sampling, is_json_object};
 
 fn require(holds: bool, otherwise: &str) -> Result<(), Failure> {
     if holds { Ok(()) } else { Err(Failure::Invalid(otherwise.into())) }
@@ -23,7 +22,7 @@ pub fn validate(call: &Call, settings: &Provider, status: &ProviderStatus, limit
     require(can.sampling || prompt.sampling == Sampling::default(), "this provider takes no sampling settings")?;
     match &prompt.output {
         Output::Text => {}
-        Output::Json(schema) => require(can.schema && is_object(schema), "this provider cannot take that schema")?,
+        Output::Json(schema) => require(can.schema && is_json_object(schema), "this provider cannot take that schema")?,
         Output::Image => require(can.draws, "this provider makes no images with this login")?,
     }
     require(prompt.images().count() <= limits.images, "there are too many images")?;
@@ -37,11 +36,7 @@ fn shape(prompt: &Prompt) -> Result<(), Failure> {
     require(turns.last().is_some_and(|turn| turn.role == Role::User), "the last turn must be the user's")?;
     require(turns.windows(2).all(|pair| pair[0].role != pair[1].role), "the roles must alternate")?;
     require(turns.iter().all(|turn| !turn.parts.is_empty()), "a turn is empty")?;
-    require(prompt.tools.iter().all(|tool| is_object(&tool.parameters)), "a tool's schema is not a JSON object")?;
-    let whole = |part: &Part| if let Part::ToolCall(call) = part { is_object(&call.arguments) } else { true };
+    require(prompt.tools.iter().all(|tool| is_json_object(&tool.parameters)), "a tool's schema is not a JSON object")?;
+    let whole = |part: &Part| if let Part::ToolCall(call) = part { is_json_object(&call.arguments) } else { true };
     require(prompt.parts().all(whole), "a tool call's arguments are not a JSON object")
-}
-
-fn is_object(json: &str) -> bool {
-    serde_json::from_str::<&RawValue>(json).is_ok_and(|value| value.get().starts_with('{'))
 }

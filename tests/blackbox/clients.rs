@@ -45,6 +45,11 @@ fn langchain_works() {
 }
 
 #[test]
+fn langchain_works_through_responses() {
+    python("frameworks", "langchain-responses");
+}
+
+#[test]
 fn litellm_works() {
     python("frameworks", "litellm");
 }

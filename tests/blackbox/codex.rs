@@ -184,7 +184,9 @@ fn an_image_comes_with_none_of_the_models_words() {
 
     let draw =
         |prompt| -> common::Reply { gateway.owner.begin("/v1/images/generations", &json!({"prompt": prompt})).into() };
-    assert_eq!(draw("a dot").ok()["data"][0]["b64_json"], DRAWING);
+    let drawn = draw("a dot").ok();
+    let size = format!("{}x{}", drawn["capitoline"]["width"], drawn["capitoline"]["height"]);
+    assert_eq!([&drawn["data"][0]["b64_json"], &drawn["output_format"], &drawn["size"]], [DRAWING, "png", &size]);
     let refused = draw("[[say:I will not.]][[fail:refusal]]");
     assert!(refused.status == 400 && !refused.json().to_string().contains("I will not"), "{refused:#?}");
 }

@@ -76,6 +76,18 @@ fn each_ending_has_its_stop_reason() {
 }
 
 #[test]
+fn a_tool_whose_status_is_failed_is_reported_to_the_model() {
+    let gateway = Site::with(&API).up();
+    let messages = json!([
+        {"role": "user", "content": "look"},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "f", "input": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "status": "failed"}]},
+    ]);
+    send(&gateway, "", json!({"messages": messages})).ok();
+    assert_eq!(gateway.vendor.only_request().prompt.last_turn().tool_results, ["The tool failed."]);
+}
+
+#[test]
 fn the_effort_reaches_the_vendor() {
     let gateway = site().up();
     let reply = post(&gateway.owner, MESSAGES, &ask_with("hi", json!({"output_config": {"effort": "high"}})));
@@ -90,6 +102,8 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     for (fields, param, word) in [
         (user(&remote), "messages[0].content[0].source", "remote"),
         (user(&json!({"type": "document", "source": {"data": "x"}})), "messages[0].content[0].type", "document"),
+        (user(&json!({"type": "image", "source": {"file_id": "f"}})), "messages[0].content[0].source.file_id", "files"),
+        (user(&json!({"type": "tool_result", "status": "running"})), "messages[0].content[0].status", "one result"),
         (json!({"tools": [{"type": "web_search_20250305", "name": "web_search"}]}), "tools[0].type", "web_search"),
         (json!({"output_config": {"format": {"type": "json_schema"}}}), "output_config.format.schema", "missing"),
     ] {

@@ -49,11 +49,14 @@ fn real_requests_and_replies_fit_their_schemas() {
         let operation = &document["paths"][path]["post"];
         assert_eq!(fits(&operation["requestBody"], &ask), Ok(()));
         assert!(fits(&operation["requestBody"], &json!({"model": 1})).is_err());
-        assert_eq!(fits(&operation["responses"]["200"], &post(&gateway.owner, path, &ask).ok()), Ok(()));
+        let answer = post(&gateway.owner, path, &ask).ok();
+        assert_eq!(fits(&operation["responses"]["200"], &answer), Ok(()));
+        assert!(fits(&operation["responses"]["200"], &merged(answer, json!({"usage": 1}))).is_err());
         let refusal = post(&gateway.owner, path, &json!({})).json();
         assert_eq!(fits(&document["components"]["responses"]["Error"], &refusal), Ok(()));
     }
-    for path in ["/health", "/v1/models", "/v1/usage", "/v1/jobs"] {
-        assert_eq!(fits(&document["paths"][path]["get"]["responses"]["200"], &gateway.owner.get(path).ok()), Ok(()));
+    let admin = gateway.new_caller(&["admin", "--admin"]);
+    for path in ["/health", "/v1/models", "/v1/usage", "/v1/jobs", "/v1/admin/keys"] {
+        assert_eq!(fits(&document["paths"][path]["get"]["responses"]["200"], &admin.get(path).ok()), Ok(()));
     }
 }

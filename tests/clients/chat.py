@@ -1,6 +1,6 @@
-"""Drives the chat route with a Python client. Each is imported only for its own run, as they need different venvs.
+"""Drives the gateway with a Python client. Each is imported only for its own run, as they need different venvs.
 
-Usage: chat.py openai|langchain|litellm MODEL..., with OPENAI_BASE_URL and OPENAI_API_KEY set.
+Usage: chat.py openai|langchain|langchain-responses|litellm MODEL..., with OPENAI_BASE_URL and OPENAI_API_KEY set.
 """
 
 import json
@@ -58,6 +58,16 @@ class LangChain:
         return self.chat.with_structured_output(Trip).invoke(prompt)
 
 
+class LangChainOnResponses(LangChain):
+    def __init__(self, model: str) -> None:
+        from langchain_openai import ChatOpenAI
+
+        self.chat = ChatOpenAI(model=model, use_responses_api=True)
+
+    def structure(self, prompt: str) -> Trip:
+        return list(self.chat.with_structured_output(Trip).stream(prompt))[-1]
+
+
 class LiteLLM:
     def __init__(self, model: str) -> None:
         import litellm
@@ -94,5 +104,11 @@ def check(client: OpenAI | LangChain | LiteLLM) -> None:
 
 
 if __name__ == "__main__":
+    clients = {
+        "openai": OpenAI,
+        "langchain": LangChain,
+        "langchain-responses": LangChainOnResponses,
+        "litellm": LiteLLM,
+    }
     for model in sys.argv[2:]:
-        check({"openai": OpenAI, "langchain": LangChain, "litellm": LiteLLM}[sys.argv[1]](model))
+        check(clients[sys.argv[1]](model))

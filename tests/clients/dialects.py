@@ -8,7 +8,7 @@ import sys
 
 import anthropic
 import openai
-from scenarios import EARLY, LATE, STRUCTURED, THOUGHTFUL, TRIP, TWO_CALLS, Place, Trip, raised
+from scenarios import EARLY, LATE, REFUSED, STRUCTURED, THOUGHTFUL, TRIP, TWO_CALLS, Place, Trip, raised
 
 
 class Responses:
@@ -41,6 +41,9 @@ class Responses:
     def structure(self) -> None:
         parsed = self.api.parse(model=self.model, input=STRUCTURED, text_format=Trip).output_parsed
         assert parsed == TRIP, parsed
+        with self.api.stream(model=self.model, input=REFUSED, text_format=Trip) as stream:
+            refused = stream.get_final_response()
+        assert (refused.output_parsed, refused.output[-1].content[0].refusal) == (None, "I will not."), refused
 
     def failures(self) -> None:
         early = raised(
@@ -66,6 +69,17 @@ class Messages:
         for message in streamed, self.client.messages.create(**self.asking(THOUGHTFUL)):
             assert (message.content[0].text, message.stop_reason) == ("Veni, vidi, vici.", "end_turn"), message
             assert message.usage.input_tokens > 0 and message.usage.output_tokens >= 3, message
+            assert message.usage.cache_creation_input_tokens == 0, message
+        self.models()
+
+    def models(self) -> None:
+        names = [model.id for model in self.client.models.list()]
+        assert len(names) > 1 and len(self.client.models.list(limit=1).data) == 1, names
+        assert [model.id for model in self.client.models.list(limit=1)] == names
+        assert [model.id for model in self.client.models.list(limit=1, before_id=names[-1])] == names[-2::-1]
+        assert self.client.models.retrieve(self.model).display_name == self.model
+        unknown = raised(lambda: self.client.models.retrieve("nobody"), anthropic.NotFoundError)
+        assert unknown.request_id and unknown.body["error"]["type"] == "not_found_error", unknown
 
     def tool_loop(self) -> None:
         asked: list[str] = []

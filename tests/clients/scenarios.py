@@ -8,6 +8,7 @@ from pydantic import BaseModel
 THOUGHTFUL = "[[think:Let me see.]][[say:Veni, vidi, vici.]]"
 TWO_CALLS = '[[call:weather {"city":"Roma"}]][[call:weather {"city":"Ostia"}]][[say:Both are sunny.]]'
 STRUCTURED = '[[say:{"season":"spring","stops":[{"city":"Roma"}],"note":null}]]'
+REFUSED = "[[say:I will not.]][[fail:refusal]]"
 EARLY, LATE = "[[fail:context]]", "[[say:half an answer]][[fail:cut]]"
 
 

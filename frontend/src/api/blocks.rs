@@ -1,7 +1,6 @@
 //! An answer as a row of blocks, each closed before the next opens, which is how Responses and Messages show one.
 
-use capitoline_proto::Delta;
-use serde::de::IgnoredAny;
+use capitoline_proto::{Delta, is_json_object};
 
 use crate::ask::Answer;
 
@@ -103,7 +102,7 @@ impl Blocks {
 impl Block {
     /// Some servers interleave the arguments of parallel calls, so a later call waits until these are whole.
     fn awaits_more(&self) -> bool {
-        let whole = || self.text.trim_end().ends_with('}') && serde_json::from_str::<IgnoredAny>(&self.text).is_ok();
+        let whole = || self.text.trim_end().ends_with('}') && is_json_object(&self.text);
         matches!(self.kind, Kind::Call { .. }) && !whole()
     }
 }

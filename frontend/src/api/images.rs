@@ -54,7 +54,25 @@ impl ImageRequest {
 pub struct Images {
     created: i64,
     data: [Encoded; 1],
+    model: String,
+    /// `png`, `jpeg`, `webp` or `gif`.
+    output_format: &'static str,
+    /// Such as `1024x1536`.
+    size: String,
     capitoline: Drawn,
+}
+
+impl Images {
+    fn new(mut picture: Picture, ignored: Vec<String>) -> Self {
+        Self {
+            created: capitoline_host::now(),
+            data: [Encoded { b64_json: std::mem::take(&mut picture.base64) }],
+            model: picture.model.clone(),
+            output_format: picture.mime.trim_start_matches("image/"),
+            size: format!("{}x{}", picture.width, picture.height),
+            capitoline: Drawn { picture, ignored },
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -83,9 +101,7 @@ pub async fn generate(
     let (config, name_ignored) = (gateway.config.clone(), respond::ignoring(&ignored));
     let work = async move {
         let _held = held;
-        let mut picture = commission.run(&gateway.dispatcher, &context).await?;
-        let data = [Encoded { b64_json: std::mem::take(&mut picture.base64) }];
-        Ok(Images { created: capitoline_host::now(), data, capitoline: Drawn { picture, ignored } })
+        Ok(Images::new(commission.run(&gateway.dispatcher, &context).await?, ignored))
     };
     Ok(name_ignored(respond::json(&config.server, work).await))
 }

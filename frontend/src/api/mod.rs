@@ -10,6 +10,7 @@ mod density;
 mod door;
 mod errors;
 mod extension;
+mod format;
 pub mod health;
 mod images;
 pub mod jobs;

@@ -1,6 +1,7 @@
-//! `GET /v1/models`: what this caller can use now.
+//! `GET /v1/models`: what this caller can use now. OpenAI's and Anthropic's clients both ask here, so the reply has
+//! the fields that each requires.
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use axum::{
     Extension, Json,
@@ -8,8 +9,9 @@ use axum::{
 };
 use capitoline_proto::{Capabilities, Effort};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::Params;
 use crate::{
     dispatch::Context,
     error::ApiError,
@@ -21,14 +23,54 @@ use crate::{
 pub struct ModelList {
     object: &'static str,
     data: Vec<Model>,
+    has_more: bool,
+    first_id: Option<String>,
+    last_id: Option<String>,
+}
+
+/// With none of these, the list is whole.
+#[derive(Deserialize, JsonSchema)]
+pub struct Paging {
+    limit: Option<NonZeroUsize>,
+    after_id: Option<String>,
+    before_id: Option<String>,
+}
+
+impl Paging {
+    fn page(self, mut data: Vec<Model>) -> Result<ModelList, ApiError> {
+        let place = |data: &[Model], id: &str, param| {
+            let gone = || ApiError::field(param, "that model is not in the list now; start from the first page");
+            data.iter().position(|model| model.id == id).ok_or_else(gone)
+        };
+        if let Some(id) = &self.after_id {
+            data.drain(..=place(&data, id, "after_id")?);
+        }
+        if let Some(id) = &self.before_id {
+            data.truncate(place(&data, id, "before_id")?);
+        }
+        let surplus = self.limit.map_or(0, |limit| data.len().saturating_sub(limit.get()));
+        if self.before_id.is_some() {
+            data.drain(..surplus);
+        } else {
+            data.truncate(data.len() - surplus);
+        }
+        let [first_id, last_id] = [data.first(), data.last()].map(|model| model.map(|model| model.id.clone()));
+        Ok(ModelList { object: "list", data, has_more: surplus > 0, first_id, last_id })
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Model {
     id: String,
     object: &'static str,
-    /// Always 0: OpenAI's clients require it, and no CLI says when a model was made.
+    #[serde(rename = "type")]
+    kind: &'static str,
+    display_name: String,
+    /// This and `created_at` are the epoch, since no CLI says when a model was made.
     created: i64,
+    created_at: &'static str,
+    /// Always `active`.
+    lifecycle: &'static str,
     owned_by: String,
     capitoline: Abilities,
 }
@@ -38,14 +80,18 @@ struct Abilities {
     kind: roster::Kind,
     #[schemars(with = "Vec<String>")]
     efforts: Vec<Effort>,
-    #[schemars(with = "serde_json::Value")]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     capabilities: Capabilities,
 }
 
-pub async fn list(State(gateway): State<Arc<Gateway>>, Extension(context): Extension<Context>) -> Json<ModelList> {
+pub async fn list(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(context): Extension<Context>,
+    Params(paging): Params<Paging>,
+) -> Result<Json<ModelList>, ApiError> {
     let catalog = gateway.dispatcher.listed().await;
     let usable = roster::of(&gateway, &catalog, &context.caller).into_iter().flat_map(describe);
-    Json(ModelList { object: "list", data: usable.collect() })
+    paging.page(usable.collect()).map(Json)
 }
 
 pub async fn one(
@@ -59,5 +105,15 @@ pub async fn one(
 fn describe(entry: Entry) -> Result<Model, ApiError> {
     entry.obstacle.map_or(Ok(()), Err)?;
     let capitoline = Abilities { kind: entry.kind, efforts: entry.efforts, capabilities: entry.capabilities };
-    Ok(Model { id: entry.name, object: "model", created: 0, owned_by: entry.provider, capitoline })
+    Ok(Model {
+        display_name: entry.name.clone(),
+        id: entry.name,
+        object: "model",
+        kind: "model",
+        created: 0,
+        created_at: "1970-01-01T00:00:00Z",
+        lifecycle: "active",
+        owned_by: entry.provider,
+        capitoline,
+    })
 }

@@ -1,10 +1,7 @@
 //! What every dialect needs as it reads a client's messages.
 
 use capitoline_config::Limits;
-use capitoline_proto::{Part, Prompt, ToolCall};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use capitoline_proto::{Part, Prompt, ToolCall, is_json_object};
 
 use crate::{
     ask::{Conversation, Schema, Stops, image},
@@ -72,7 +69,7 @@ pub fn past_call(
     param: impl FnOnce() -> String,
 ) -> Result<Part, ApiError> {
     let arguments = arguments.filter(|json| !json.trim().is_empty()).unwrap_or_else(|| "{}".into());
-    if !serde_json::from_str::<&RawValue>(&arguments).is_ok_and(|json| json.get().starts_with('{')) {
+    if !is_json_object(&arguments) {
         return Err(ApiError::field(param(), "expected a JSON object"));
     }
     Ok(Part::ToolCall(ToolCall { id, name, arguments }))
@@ -82,41 +79,6 @@ pub fn past_call(
 pub fn tool_result(call_id: String, content: Vec<Part>) -> Vec<Part> {
     let (images, texts): (Vec<_>, _) = content.into_iter().partition(|part| matches!(part, Part::Image(_)));
     [Part::ToolResult { call_id, text: joined(texts) }].into_iter().chain(images).collect()
-}
-
-/// The schema that an output format asks for. `params` name the format's type and its schema.
-pub fn format(
-    kind: Option<&str>,
-    schema: Option<&RawValue>,
-    description: Option<&str>,
-    limits: &Limits,
-    [kind_param, schema_param]: [&str; 2],
-) -> Result<Option<Schema>, ApiError> {
-    let read = |text| Schema::described(text, description.unwrap_or_default(), limits, schema_param).map(Some);
-    match (kind, schema) {
-        (None | Some("text"), None) => Ok(None),
-        (Some("json_object"), _) => read(r#"{"type":"object"}"#),
-        (Some("json_schema"), Some(schema)) => read(schema.get()),
-        (Some("json_schema"), None) => Err(ApiError::field(schema_param, "it is missing")),
-        _ => Err(ApiError::field(kind_param, "expected text, json_object, or json_schema with a schema")),
-    }
-}
-
-/// An output format, as Responses and Messages write it.
-#[derive(Default, Deserialize, JsonSchema)]
-pub struct Format {
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    #[schemars(with = "Option<serde_json::Value>")]
-    schema: Option<Box<RawValue>>,
-    description: Option<String>,
-}
-
-impl Format {
-    pub fn into_schema(self, limits: &Limits, param: &str) -> Result<Option<Schema>, ApiError> {
-        let params = [&*format!("{param}.type"), &*format!("{param}.schema")];
-        format(self.kind.as_deref(), self.schema.as_deref(), self.description.as_deref(), limits, params)
-    }
 }
 
 /// JSON that is cut cannot fit a schema, so beside one the sequences are ignored.

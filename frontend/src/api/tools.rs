@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, value::RawValue};
+use serde_json::{Map, Value, value::RawValue};
 
 use crate::{
     ask::tools::{Choice, Offer},
@@ -29,7 +29,7 @@ pub struct Tool {
     name: Option<String>,
     description: Option<String>,
     #[serde(alias = "input_schema")]
-    #[schemars(with = "Option<Value>")]
+    #[schemars(with = "Option<Map<String, Value>>")]
     parameters: Option<Box<RawValue>>,
     strict: Option<bool>,
     #[serde(skip_serializing)]

@@ -15,7 +15,6 @@ const DEEPEST: usize = 5;
 /// Nested fields that SDKs always send, or copy from an earlier answer, and that ask for nothing.
 const ECHOES: &[&str] = &[
     "annotations",
-    "cache_control",
     "caller",
     "citations",
     "data",

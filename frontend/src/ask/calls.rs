@@ -1,7 +1,6 @@
 //! The tool calls of an answer, held to what the request allowed. No provider is trusted to do that.
 
-use capitoline_proto::{Delta, Finish, Prompt, ToolChoice};
-use serde_json::Value;
+use capitoline_proto::{Delta, Finish, Prompt, ToolChoice, is_json_object};
 
 use super::{Answer, Schema};
 use crate::{error::excerpt, ids};
@@ -28,27 +27,38 @@ pub fn missing_arguments(answer: &Answer) -> Option<Delta> {
 }
 
 /// How the whole answer ended, or why it is of no use.
-pub fn check(answer: &Answer, prompt: &Prompt) -> Result<Finish, String> {
+pub async fn check(answer: &Answer, prompt: &Prompt) -> Result<Finish, String> {
     if answer.finish == Finish::Refusal {
         return Ok(Finish::Refusal);
     }
     for call in &answer.tool_calls {
         let broken = |why: &str| format!("the arguments of its call of {} are wrong: {why}", call.name);
-        if !serde_json::from_str(&call.arguments).is_ok_and(|json: Value| json.is_object()) {
+        if !is_json_object(&call.arguments) {
             let cut = answer.finish == Finish::Length;
             return Err(broken(if cut { "the output limit cut them short" } else { "they are not a JSON object" }));
         }
         if let Some(tool) = prompt.tools.iter().find(|tool| tool.strict && tool.name == call.name) {
-            Schema::compile(&tool.parameters)
-                .and_then(|schema| schema.check(&call.arguments))
-                .map_err(|it| broken(&it))?;
+            Schema::check_once(tool.parameters.clone(), call.arguments.clone()).await.map_err(|it| broken(&it))?;
         }
     }
     match (answer.tool_calls.is_empty(), answer.finish) {
         (true, _) if prompt.tool_choice != ToolChoice::Auto => {
             Err("it made no tool call, though one was required".into())
         }
+        // Clients act on the reason, and servers get it wrong both ways.
         (false, Finish::Stop) => Ok(Finish::ToolCalls),
+        (true, Finish::ToolCalls) => Ok(Finish::Stop),
         (_, finish) => Ok(finish),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_answer_with_no_call_does_not_end_in_calls() {
+        let answer = Answer { text: "done".into(), finish: Finish::ToolCalls, ..Answer::default() };
+        assert_eq!(check(&answer, &Prompt::default()).await, Ok(Finish::Stop));
     }
 }

@@ -6,13 +6,13 @@ use base64::{Engine, engine::GeneralPurpose, engine::general_purpose::STANDARD};
 use capitoline_config::Limits;
 use capitoline_proto::{Image, ImageType};
 use image::{DynamicImage, ImageReader};
-use tokio::sync::Semaphore;
 
+use super::workshop::Workshop;
 use crate::error::ApiError;
 
 /// A small file can unpack to gigabytes. This holds a photograph of 64 megapixels.
 const DECODED_BYTES: u64 = 256 << 20;
-static DECODERS: Semaphore = Semaphore::const_new(2);
+pub static PIXELS: Workshop = Workshop::new("the image is corrupt");
 
 /// Takes base64 with or without its padding.
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
@@ -41,17 +41,8 @@ pub async fn from_base64(base64: &str, limits: &Limits, param: &str) -> Result<I
         let limit = limits.image_bytes;
         return Err(ApiError::field(param, format!("the image is over {limit} bytes (limits.image_bytes)")));
     }
-    let checked = off_thread(move || Ok(Image { mime: decode(&bytes)?.0, base64: STANDARD.encode(&bytes) }));
+    let checked = PIXELS.run(move || Ok(Image { mime: decode(&bytes)?.0, base64: STANDARD.encode(&bytes) }));
     checked.await.map_err(|why| ApiError::field(param, why))
-}
-
-/// Runs pixel work away from the threads that serve, a few images at a time.
-pub async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, String> + Send + 'static,
-) -> Result<T, String> {
-    let turn = DECODERS.acquire().await;
-    let done = tokio::task::spawn_blocking(move || (work(), turn).0).await;
-    done.unwrap_or_else(|_| Err("the image is corrupt".into()))
 }
 
 pub fn decode(bytes: &[u8]) -> Result<(ImageType, DynamicImage), String> {

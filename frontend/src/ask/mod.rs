@@ -10,6 +10,7 @@ pub mod report;
 mod schema;
 mod stop;
 pub mod tools;
+mod workshop;
 
 use capitoline_proto::{Effort, Prompt};
 

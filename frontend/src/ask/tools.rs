@@ -39,7 +39,7 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub fn add_to(self, prompt: &mut Prompt, limits: &Limits) -> Result<(), ApiError> {
+    pub async fn add_to(self, prompt: &mut Prompt, limits: &Limits) -> Result<(), ApiError> {
         let offered = |name: &String| self.offers.iter().any(|offer| offer.name == *name);
         prompt.tool_choice = match self.choice {
             Choice::None => return Ok(()),
@@ -58,15 +58,16 @@ impl Tools {
         if let Some(again) = self.offers.iter().find(|offer| !names.insert(&offer.name)) {
             return Err(ApiError::field("tools", format!("two are named {}", excerpt(&again.name, 80))));
         }
-        let checked = self.offers.into_iter().enumerate().map(|(at, offer)| offer.check(limits, at));
-        prompt.tools = checked.collect::<Result<_, _>>()?;
+        for (at, offer) in self.offers.into_iter().enumerate() {
+            prompt.tools.push(offer.check(limits, at).await?);
+        }
         prompt.one_call = !self.parallel && !prompt.tools.is_empty();
         Ok(())
     }
 }
 
 impl Offer {
-    fn check(self, limits: &Limits, at: usize) -> Result<Tool, ApiError> {
+    async fn check(self, limits: &Limits, at: usize) -> Result<Tool, ApiError> {
         let Self { name, description, parameters, strict } = self;
         let param = format!("tools[{at}]");
         if !is_plain_name(&name, "_-") {
@@ -86,7 +87,7 @@ impl Offer {
         }
         // Other schemas only guide the model, and many in use are not quite valid.
         if strict {
-            Schema::new(&parameters, limits, &param)?;
+            Schema::new(&parameters, limits, &param).await?;
         }
         Ok(Tool { name, description: description.unwrap_or_default(), parameters, strict })
     }

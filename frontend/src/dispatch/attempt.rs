@@ -57,7 +57,7 @@ impl<'a> Attempt<'a> {
         if self.answer.is_empty() {
             return Err(Failure::BadOutput("it was empty".into()).into());
         }
-        self.answer.finish = calls::check(&self.answer, &self.route.prompt).map_err(Failure::BadOutput)?;
+        self.answer.finish = calls::check(&self.answer, &self.route.prompt).await.map_err(Failure::BadOutput)?;
         self.check_schema(sink).await?;
         self.row.outcome = "ok";
         let (tokens, cli_model_id) = (self.row.tokens, self.row.cli_model_id.clone());
@@ -116,9 +116,9 @@ impl<'a> Attempt<'a> {
     async fn check_schema(&mut self, sink: Sink<'_>) -> Result<(), Failure> {
         let Some(schema) = &self.route.schema else { return Ok(()) };
         match self.answer.finish {
-            Finish::Stop => self.answer.text = schema.check(&self.answer.text).map_err(Failure::BadOutput)?,
+            Finish::Stop => self.answer.text = schema.check(&self.answer.text).await.map_err(Failure::BadOutput)?,
             Finish::Length => return Err(Failure::BadOutput("the output limit cut its JSON short".into())),
-            Finish::ToolCalls => match schema.check(&self.answer.text) {
+            Finish::ToolCalls => match schema.check(&self.answer.text).await {
                 Ok(json) => self.answer.text = json,
                 // Clients parse whatever text there is, so remarks beside a call count as thinking.
                 Err(_) => {
@@ -126,7 +126,11 @@ impl<'a> Attempt<'a> {
                     self.pass(Delta::Reasoning(remarks), sink).await;
                 }
             },
-            Finish::Refusal => {}
+            // For the same reason, what was said in place of the JSON counts as the refusal.
+            Finish::Refusal => {
+                let words = std::mem::take(&mut self.answer.text);
+                self.pass(Delta::Refusal(words), sink).await;
+            }
         }
         self.deliver(Delta::Text(self.answer.text.clone()), sink).await;
         Ok(())

@@ -2,13 +2,15 @@
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, Row, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::time;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Call {
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub request_id: String,
     pub caller: String,
@@ -24,7 +26,7 @@ pub struct Call {
     pub job_id: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct CallTokens {
     pub input: i64,
     pub cached: i64,

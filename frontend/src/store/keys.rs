@@ -2,13 +2,14 @@
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time;
 
 pub type Hash = [u8; 32];
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Key {
     pub name: String,
     pub project: String,
@@ -17,12 +18,15 @@ pub struct Key {
     pub owner: bool,
     #[serde(flatten)]
     pub limits: KeyLimits,
+    #[schemars(with = "String")]
     pub created_at: Timestamp,
+    #[schemars(with = "Option<String>")]
     pub revoked_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct KeyLimits {
+    #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
     /// Patterns for the names that it may ask; with none, any.
     pub models: Option<Vec<String>>,

@@ -35,6 +35,12 @@ pub fn get(db: &Connection, view: &View, id: &str) -> Result<Option<Turn>> {
         .optional()
 }
 
+/// The job that was kept of the council that gave a response.
+pub fn job_of(db: &Connection, view: &View, id: &str) -> Result<Option<String>> {
+    let select = format!("SELECT response ->> '$.capitoline.council.jobId' FROM responses WHERE {IN_VIEW}");
+    db.query_row(&select, params![id, view.project, view.since_ms], |row| row.get(0)).optional().map(Option::flatten)
+}
+
 /// Whether there was such a row.
 pub fn delete(db: &Connection, view: &View, id: &str) -> Result<bool> {
     Ok(db.execute(&format!("DELETE FROM responses WHERE {IN_VIEW}"), params![id, view.project, view.since_ms])? > 0)

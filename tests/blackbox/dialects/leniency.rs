@@ -93,6 +93,15 @@ fn an_unknown_nested_field_is_named_once_unless_it_is_empty_or_an_echo() {
 }
 
 #[test]
+fn an_empty_web_search_and_a_cache_mark_are_named_on_chat() {
+    let gateway = Site::with(&API).up();
+    let part = json!({"type": "text", "text": "hi", "cache_control": {"type": "ephemeral"}});
+    let fields = json!({"messages": [{"role": "user", "content": [part]}], "web_search_options": {}});
+    let ignored = send(&gateway, CHAT, "", fields).header("x-capitoline-ignored").to_owned();
+    assert_eq!(ignored, "messages.content.cache_control, web_search_options");
+}
+
+#[test]
 fn an_image_in_a_tools_message_reaches_the_model() {
     let gateway = Site::with(&API).up();
     let image = json!({"type": "image_url", "image_url": {"url": format!("data:image/gif;base64,{GIF}")}});

@@ -160,6 +160,40 @@ fn a_council_asked_as_a_model_is_stored_only_on_request() {
 }
 
 #[test]
+fn a_stored_council_that_fails_or_whose_client_hangs_up_keeps_what_was_paid_for() {
+    let gateway = speaking();
+    let stored = |prompt| merged(chat("capitoline", prompt), json!({"store": true}));
+    let latest = || gateway.owner.job(&gateway.owner.job_ids("")[0]);
+    script(&gateway, "llama", HELD);
+    let connection = gateway.owner.dial(&stored("Why?"));
+    wait_until("the judge", || calls(&gateway, "llama", "") == 1);
+    drop(connection);
+    wait_until("the job", || !gateway.owner.job_ids("").is_empty());
+    let job = latest();
+    assert_eq!(json!([job["state"], job["usable_answers"], job["cost"]["calls"]]), json!(["cancelled", 4, 9]));
+    assert!(gateway.owner.act_on(job["id"].as_str().unwrap(), "retry").body.contains("asked as a model"));
+
+    gateway.owner.chat(&stored("[[fail:invalid]]")).assert_error(400, "vendor_rejected");
+    assert_eq!(latest()["state"], "error");
+}
+
+#[test]
+fn the_other_dialects_store_a_council_only_on_request_and_its_job_goes_with_its_response() {
+    let gateway = speaking();
+    let post = |route, ask: Value| Reply::from(gateway.owner.begin(route, &ask)).ok();
+    let respond = |model, store: Value| post("/v1/responses", json!({"model": model, "input": "Why?", "store": store}));
+    assert_eq!(respond("capitoline", Value::Null)["store"], true);
+    assert_eq!(respond("local-sol", true.into())["capitoline"]["ignored"], json!([]));
+    let response = respond("capitoline", true.into());
+    let message = post("/v1/messages", merged(chat("capitoline", "Why?"), json!({"store": true})));
+    let [of_message, of_response] = [&message, &response].map(|it| &it["capitoline"]["council"]["jobId"]);
+    assert_eq!(json!(gateway.owner.job_ids("")), json!([of_message, of_response]));
+    let path = format!("/v1/responses/{}", response["id"].as_str().unwrap());
+    Reply::from(gateway.owner.request(reqwest::Method::DELETE, &path).send().unwrap()).ok();
+    assert_eq!(json!(gateway.owner.job_ids("")), json!([of_message]));
+}
+
+#[test]
 fn a_council_that_loses_every_seat_names_them() {
     let job = site().up().owner.outcome(&json!({"mode": "council", "prompt": "[[fail:invalid]]"}));
     assert_eq!((&job["state"], &job["failed_vendors"]), (&json!("error"), &json!(["sol", "pro", "opus", "luna"])));

@@ -9,7 +9,6 @@ use axum::{
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::log;
 use crate::{
@@ -24,6 +23,13 @@ use crate::{
 #[schemars(inline)]
 pub struct Listing {
     pub callers: Vec<Binding>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Unbound {
+    id: String,
+    unbound: bool,
 }
 
 pub async fn list(State(gateway): State<Arc<Gateway>>) -> Json<Listing> {
@@ -44,9 +50,9 @@ pub async fn unbind(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     id: Result<Path<String>, PathRejection>,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Json<Unbound>, ApiError> {
     let Path(id) = id?;
     gateway.auth.bindings.unbind(&id).await?;
     log(&context, "unbound a caller", &id);
-    Ok(Json(json!({ "id": id, "unbound": true })))
+    Ok(Json(Unbound { id, unbound: true }))
 }

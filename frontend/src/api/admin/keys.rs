@@ -7,7 +7,8 @@ use axum::{
     extract::{Path, State, rejection::PathRejection},
     http::StatusCode,
 };
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::log;
 use crate::{
@@ -15,22 +16,43 @@ use crate::{
     dispatch::Context,
     error::ApiError,
     gateway::Gateway,
+    store::keys::{Key, KeyLimits},
 };
 
-pub async fn list(State(gateway): State<Arc<Gateway>>) -> Result<Json<Value>, ApiError> {
-    Ok(Json(json!({ "keys": gateway.auth.keys.list().await? })))
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Listing {
+    keys: Vec<Key>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Created {
+    #[serde(flatten)]
+    record: Key,
+    /// The secret, shown this once.
+    key: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Revoked {
+    name: String,
+    revoked: bool,
+}
+
+pub async fn list(State(gateway): State<Arc<Gateway>>) -> Result<Json<Listing>, ApiError> {
+    Ok(Json(Listing { keys: gateway.auth.keys.list().await? }))
 }
 
 pub async fn create(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     body: Payload,
-) -> Result<(StatusCode, Json<Value>), ApiError> {
-    let (key, secret) = gateway.auth.keys.create(wire::parse(&body.bytes)?).await?;
-    log(&context, "created a key", &key.name);
-    let mut shown = json!(key);
-    shown["key"] = secret.into();
-    Ok((StatusCode::CREATED, Json(shown)))
+) -> Result<(StatusCode, Json<Created>), ApiError> {
+    let (record, key) = gateway.auth.keys.create(wire::parse(&body.bytes)?).await?;
+    log(&context, "created a key", &record.name);
+    Ok((StatusCode::CREATED, Json(Created { record, key })))
 }
 
 pub async fn limit(
@@ -38,20 +60,20 @@ pub async fn limit(
     Extension(context): Extension<Context>,
     name: Result<Path<String>, PathRejection>,
     body: Payload,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Json<KeyLimits>, ApiError> {
     let Path(name) = name?;
     let limits = gateway.auth.keys.limit(&name, wire::parse(&body.bytes)?).await?;
     log(&context, "changed a key's limits", &name);
-    Ok(Json(json!(limits)))
+    Ok(Json(limits))
 }
 
 pub async fn revoke(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     name: Result<Path<String>, PathRejection>,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Json<Revoked>, ApiError> {
     let Path(name) = name?;
     gateway.auth.keys.revoke(&name).await?;
     log(&context, "revoked a key", &name);
-    Ok(Json(json!({ "name": name, "revoked": true })))
+    Ok(Json(Revoked { name, revoked: true }))
 }

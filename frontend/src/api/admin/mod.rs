@@ -2,8 +2,8 @@
 
 mod audit;
 pub mod callers;
-mod keys;
-mod operations;
+pub mod keys;
+pub mod operations;
 pub mod pauses;
 pub mod prices;
 

@@ -8,6 +8,8 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::log;
@@ -18,6 +20,26 @@ use crate::{
     gateway::Gateway,
     store::calls,
 };
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+#[serde(rename_all = "camelCase")]
+pub struct Deliberation {
+    deliberation_id: String,
+    calls: Vec<calls::Call>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Checked {
+    providers: Vec<health::Provider>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Sent {
+    sent: bool,
+}
 
 pub async fn metrics(State(gateway): State<Arc<Gateway>>) -> impl IntoResponse {
     (
@@ -33,11 +55,11 @@ pub async fn config(State(gateway): State<Arc<Gateway>>) -> Json<Value> {
 pub async fn deliberation(
     State(gateway): State<Arc<Gateway>>,
     id: Result<Path<String>, PathRejection>,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Json<Deliberation>, ApiError> {
     let (Path(id), unknown) = (id?, || Code::NotFound.because("no call has that deliberation id"));
     let wanted = id.clone();
     let calls = gateway.usage.read(move |db| calls::of(db, &wanted, None)).await?;
-    (!calls.is_empty()).then(|| Json(json!({ "deliberationId": id, "calls": calls }))).ok_or_else(unknown)
+    (!calls.is_empty()).then_some(Json(Deliberation { deliberation_id: id, calls })).ok_or_else(unknown)
 }
 
 /// One check of a provider finds both its health and its models.
@@ -47,7 +69,7 @@ pub async fn check(State(gateway): State<Arc<Gateway>>, Extension(context): Exte
     let work = async move {
         let catalog = gateway.dispatcher.recheck().await?;
         let providers = catalog.statuses.iter().flatten().map(|status| health::provider(&gateway, status));
-        Ok(json!({ "providers": providers.collect::<Vec<_>>() }))
+        Ok(Checked { providers: providers.collect() })
     };
     respond::json(&config.server, work).await
 }
@@ -55,10 +77,10 @@ pub async fn check(State(gateway): State<Arc<Gateway>>, Extension(context): Exte
 pub async fn notify_test(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-) -> Result<Json<Value>, ApiError> {
+) -> Result<Json<Sent>, ApiError> {
     let notifier = gateway.notifier.as_ref().ok_or_else(|| Code::BadRequest.because("notify.url_file is not set"))?;
     log(&context, "sent a test", "notification");
     let failed = |why| Code::VendorError.because(format!("the notification was not delivered: {why}"));
     notifier.send("This is a test: notifications work.").await.map_err(failed)?;
-    Ok(Json(json!({ "sent": true })))
+    Ok(Json(Sent { sent: true }))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use axum::{Extension, extract::State, response::Response};
 
 pub use request::ChatRequest;
-pub use response::{Whole, usage};
+pub use response::{Usage, Whole};
 
 use super::{body::Payload, respond, wire};
 use crate::{dispatch::Context, error::ApiError, gateway::Gateway};

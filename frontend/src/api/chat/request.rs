@@ -5,12 +5,13 @@ use std::num::NonZeroU32;
 use capitoline_config::Limits;
 use capitoline_proto::Sampling;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
 
 use super::messages::{self, Message};
 use crate::{
     api::{
+        format::Format,
         reader,
         tools::{self, Dialect, Tool},
         wire::{self, TextOr},
@@ -41,13 +42,22 @@ pub struct ChatRequest {
     modalities: Option<Vec<String>>,
     service_tier: Option<String>,
     tools: Option<Vec<Tool>>,
-    #[schemars(with = "Option<Value>")]
+    /// Refused.
+    #[schemars(with = "Option<Vec<Value>>")]
     functions: Option<Box<RawValue>>,
-    tool_choice: Option<Value>,
+    /// `auto`, `none` or `required`, or a function by name, in any dialect's form.
+    #[serde(default)]
+    #[schemars(extend("type" = ["string", "object", "null"]))]
+    tool_choice: Value,
+    /// Refused.
     #[schemars(with = "Option<Value>")]
     function_call: Option<Box<RawValue>>,
+    /// Refused.
     #[schemars(with = "Option<Value>")]
     audio: Option<Box<RawValue>>,
+    /// Ignored. Unlike other fields, it asks for something even when it is empty.
+    #[schemars(with = "Option<Value>")]
+    web_search_options: Option<IgnoredAny>,
     parallel_tool_calls: Option<bool>,
     response_format: Option<ResponseFormat>,
 }
@@ -57,25 +67,18 @@ struct StreamOptions {
     include_usage: Option<bool>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct ResponseFormat {
     #[serde(rename = "type")]
     kind: Option<String>,
-    json_schema: Option<NamedSchema>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-struct NamedSchema {
-    description: Option<String>,
-    #[schemars(with = "Option<Value>")]
-    schema: Option<Box<RawValue>>,
+    json_schema: Option<Format>,
 }
 
 impl ResponseFormat {
-    fn schema(self, limits: &Limits) -> Result<Option<Schema>, ApiError> {
-        let NamedSchema { description, schema } = self.json_schema.unwrap_or_default();
-        let params = ["response_format.type", "response_format.json_schema.schema"];
-        reader::format(self.kind.as_deref(), schema.as_deref(), description.as_deref(), limits, params)
+    async fn into_schema(self, limits: &Limits) -> Result<Option<Schema>, ApiError> {
+        let mut format = self.json_schema.unwrap_or_default();
+        format.kind = self.kind;
+        format.into_schema_at(limits, "response_format.type", "response_format.json_schema.schema").await
     }
 }
 
@@ -98,6 +101,7 @@ impl ChatRequest {
         if !matches!(self.service_tier.as_deref(), None | Some("" | "auto" | "default")) {
             ignored.push("service_tier".into());
         }
+        ignored.extend(self.web_search_options.map(|_| "web_search_options".into()));
         let mut prompt = messages::read(self.messages, limits, &mut ignored).await?;
         prompt.sampling = Sampling {
             temperature: self.temperature,
@@ -109,12 +113,12 @@ impl ChatRequest {
         };
         let tools = Tools {
             offers: tools::offers(self.tools, Dialect::Chat)?,
-            choice: tools::choice(&self.tool_choice.unwrap_or_default())?,
+            choice: tools::choice(&self.tool_choice)?,
             parallel: self.parallel_tool_calls != Some(false),
         };
-        tools.add_to(&mut prompt, limits)?;
+        tools.add_to(&mut prompt, limits).await?;
         let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
-        let schema = self.response_format.map(|format| format.schema(limits)).transpose()?.flatten();
+        let schema = self.response_format.unwrap_or_default().into_schema(limits).await?;
         let sequences = self.stop.map(TextOr::into_list).unwrap_or_default();
         let stop = reader::stops(sequences, schema.as_ref(), "stop", &mut ignored)?;
         Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: self.store == Some(true) })

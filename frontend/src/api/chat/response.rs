@@ -3,7 +3,6 @@
 use capitoline_proto::{Finish, Tokens, ToolCall};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::{api::extension::Extension, ask::Completion, ids};
 
@@ -28,31 +27,67 @@ pub struct Whole {
     #[serde(flatten)]
     head: Head,
     object: &'static str,
-    choices: [Value; 1],
-    usage: Value,
+    choices: [Choice; 1],
+    usage: Usage,
     capitoline: Extension,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Choice {
+    index: u8,
+    message: Message,
+    logprobs: (),
+    /// `stop`, `length`, `tool_calls` or `content_filter`.
+    finish_reason: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Message {
+    role: &'static str,
+    content: Option<String>,
+    refusal: Option<String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    reasoning_content: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<Call>,
 }
 
 pub fn whole(head: Head, completion: Completion) -> Whole {
     let (capitoline, answer) = (Extension::of(&completion), completion.answer);
-    let mut message = json!({ "role": "assistant", "content": null, "refusal": answer.refusal() });
-    if !answer.text.is_empty() || matches!(answer.finish, Finish::Stop | Finish::Length) {
-        message["content"] = answer.text.into();
-    }
-    if !answer.reasoning.is_empty() {
-        message["reasoning_content"] = answer.reasoning.into();
-    }
-    if !answer.tool_calls.is_empty() {
-        message["tool_calls"] = answer.tool_calls.iter().map(tool_call).collect();
-    }
-    let mut choice =
-        json!({ "index": 0, "message": null, "logprobs": null, "finish_reason": finish_reason(answer.finish) });
-    choice["message"] = message;
-    Whole { head, object: "chat.completion", choices: [choice], usage: usage(answer.tokens), capitoline }
+    let has_content = !answer.text.is_empty() || matches!(answer.finish, Finish::Stop | Finish::Length);
+    let message = Message {
+        role: "assistant",
+        refusal: answer.refusal().map(String::from),
+        content: has_content.then_some(answer.text),
+        reasoning_content: answer.reasoning,
+        tool_calls: answer.tool_calls.into_iter().map(Call::from).collect(),
+    };
+    let choice = Choice { index: 0, message, logprobs: (), finish_reason: finish_reason(answer.finish) };
+    Whole { head, object: "chat.completion", choices: [choice], usage: answer.tokens.into(), capitoline }
 }
 
-pub fn tool_call(call: &ToolCall) -> Value {
-    json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": call.arguments } })
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Call {
+    id: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    function: Function,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Function {
+    name: String,
+    arguments: String,
+}
+
+impl From<ToolCall> for Call {
+    fn from(ToolCall { id, name, arguments }: ToolCall) -> Self {
+        Self { id, kind: "function", function: Function { name, arguments } }
+    }
 }
 
 pub fn finish_reason(finish: Finish) -> &'static str {
@@ -64,12 +99,36 @@ pub fn finish_reason(finish: Finish) -> &'static str {
     }
 }
 
-pub fn usage(tokens: Tokens) -> Value {
-    json!({
-        "prompt_tokens": tokens.input,
-        "completion_tokens": tokens.completion(),
-        "total_tokens": tokens.total(),
-        "prompt_tokens_details": { "cached_tokens": tokens.cached },
-        "completion_tokens_details": { "reasoning_tokens": tokens.reasoning },
-    })
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ChatUsage")]
+pub struct Usage {
+    prompt_tokens: u64,
+    completion_tokens: u64,
+    total_tokens: u64,
+    prompt_tokens_details: PromptDetails,
+    completion_tokens_details: CompletionDetails,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct PromptDetails {
+    cached_tokens: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct CompletionDetails {
+    reasoning_tokens: u64,
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        Self {
+            prompt_tokens: tokens.input,
+            completion_tokens: tokens.completion(),
+            total_tokens: tokens.total(),
+            prompt_tokens_details: PromptDetails { cached_tokens: tokens.cached },
+            completion_tokens_details: CompletionDetails { reasoning_tokens: tokens.reasoning },
+        }
+    }
 }

@@ -26,7 +26,7 @@ struct Chunk<'a> {
     object: &'static str,
     choices: Vec<Choice>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    usage: Option<Value>,
+    usage: Option<response::Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     capitoline: Option<Value>,
 }
@@ -78,7 +78,7 @@ impl Render for Chunks {
             Event::Delta(Delta::Reasoning(text)) => json!({ "reasoning_content": text }),
             Event::Delta(Delta::Refusal(text)) => json!({ "refusal": text }),
             Event::Delta(Delta::ToolCall { id, name }) => {
-                let mut call = response::tool_call(&ToolCall { id, name, arguments: String::new() });
+                let mut call = json!(response::Call::from(ToolCall { id, name, arguments: String::new() }));
                 call["index"] = self.tool_calls.into();
                 self.tool_calls += 1;
                 json!({ "tool_calls": [call] })
@@ -96,7 +96,7 @@ impl Render for Chunks {
             Ok(completion) => completion,
             Err(error) => return vec![frame(&errors::body(&error))],
         };
-        let usage = Some(response::usage(completion.answer.tokens));
+        let usage = Some(completion.answer.tokens.into());
         let last = self.chunk(json!({}), Some(response::finish_reason(completion.answer.finish)));
         let last = Chunk { capitoline: Some(json!(Extension::of(&completion))), ..last };
         let done = sse::Event::default().data("[DONE]");

@@ -15,7 +15,6 @@ use axum::{
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 pub use about::About;
 pub use socket::token_as_header;
@@ -91,8 +90,15 @@ async fn read(About { jobs, context, id }: About) -> Result<Json<Job>, ApiError>
     jobs.get(&context.caller, &id).await.map(Json)
 }
 
-async fn delete(About { jobs, context, id }: About) -> Result<Json<Value>, ApiError> {
-    jobs.delete(&context.caller, &id).await.map(|()| Json(json!({ "id": id, "deleted": true })))
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Deleted {
+    id: String,
+    deleted: bool,
+}
+
+async fn delete(About { jobs, context, id }: About) -> Result<Json<Deleted>, ApiError> {
+    jobs.delete(&context.caller, &id).await.map(|()| Json(Deleted { id, deleted: true }))
 }
 
 async fn cancel(About { jobs, context, id }: About) -> Result<Json<Summary>, ApiError> {

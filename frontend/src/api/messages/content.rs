@@ -41,6 +41,7 @@ pub struct InputBlock {
     tool_use_id: Option<String>,
     content: Option<TextOr<InputBlock>>,
     is_error: Option<bool>,
+    status: Option<String>,
     #[schemars(with = "Option<serde_json::Value>")]
     cache_control: Option<IgnoredAny>,
 }
@@ -55,6 +56,8 @@ impl From<String> for InputBlock {
 struct Source {
     data: Option<String>,
     url: Option<String>,
+    /// Refused.
+    file_id: Option<String>,
 }
 
 pub async fn read(
@@ -99,8 +102,15 @@ async fn message(reader: &mut Reader<'_>, message: InputMessage, param: &str) ->
 }
 
 async fn tool_result(reader: &mut Reader<'_>, block: InputBlock, param: &str) -> Result<Vec<Part>, ApiError> {
+    let failed = match block.status.as_deref() {
+        None | Some("" | "completed") => block.is_error == Some(true),
+        Some("failed") => true,
+        Some(_) => {
+            return Err(ApiError::field(format!("{param}.status"), "a call has one result: completed or failed"));
+        }
+    };
     // Only one vendor has a flag for this, so every model is told in words.
-    let mut parts = Vec::from_iter((block.is_error == Some(true)).then(|| Part::Text("The tool failed.".into())));
+    let mut parts = Vec::from_iter(failed.then(|| Part::Text("The tool failed.".into())));
     for (place, inner) in block.content.map(TextOr::into_list).into_iter().flatten().enumerate() {
         note_cache_control(reader, &inner);
         parts.push(plain(reader, inner, Speaker::User, &format!("{param}.content[{place}]")).await?);
@@ -112,6 +122,9 @@ async fn plain(reader: &mut Reader<'_>, block: InputBlock, role: Speaker, param:
     match (block.kind.as_str(), role) {
         ("text", _) => required(block.text, param, "text").map(Part::Text),
         ("image", Speaker::User) => match (required(block.source, param, "source")?, format!("{param}.source")) {
+            (Source { file_id: Some(_), .. }, param) => {
+                Err(ApiError::field(param + ".file_id", "files are not kept; send base64 in data"))
+            }
             (Source { url: Some(url), .. }, param) => reader.image_from_url(&url, &param).await,
             (Source { data, .. }, param) => reader.image_from_base64(&required(data, &param, "data")?, &param).await,
         },

@@ -31,7 +31,10 @@ pub fn body(error: &ApiError) -> Value {
 
 /// Stands outside the door, so that a refused credential takes this shape too.
 pub async fn reshape(request: Request, next: Next) -> Response {
-    let ours = request.uri().path().starts_with("/v1/messages");
+    let path = request.uri().path();
+    // Both vendors' clients list the models at one path.
+    let lists = path.starts_with("/v1/models") && request.headers().contains_key("anthropic-version");
+    let ours = lists || path.starts_with("/v1/messages");
     let mut response = next.run(request).await;
     if !ours {
         return response;

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     api::{
-        reader::{self, Format, Reader},
+        format::Format,
+        reader::{self, Reader},
         tools::{self, Dialect, Tool},
         wire::{self, TextOr},
     },
@@ -37,9 +38,13 @@ pub struct MessagesRequest {
     /// The earlier name of `output_config.format`.
     output_format: Option<Format>,
     tools: Option<Vec<Tool>>,
+    /// `auto`, `none` or `required`, or a function by name, in any dialect's form.
     #[serde(default)]
+    #[schemars(extend("type" = ["string", "object", "null"]))]
     tool_choice: Value,
     service_tier: Option<String>,
+    /// The gateway's own: it keeps a council as a job.
+    store: Option<bool>,
     /// Refused unless it is 1.
     n: Option<u32>,
     /// Refused.
@@ -99,16 +104,17 @@ impl MessagesRequest {
         let (offers, choice) = (tools::offers(self.tools, Dialect::Messages)?, tools::choice(&self.tool_choice)?);
         content::read(&mut reader, self.system, self.messages).await?;
         let mut prompt = reader.finish()?;
-        Tools { offers, choice, parallel: self.tool_choice[tools::ONE_CALL] != true }.add_to(&mut prompt, limits)?;
+        let parallel = self.tool_choice[tools::ONE_CALL] != true;
+        Tools { offers, choice, parallel }.add_to(&mut prompt, limits).await?;
         let max_tokens = self.max_tokens.map(NonZeroU32::get);
         prompt.sampling =
             Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
         let OutputConfig { effort, format } = self.output_config.unwrap_or_default();
         names.schema = if format.is_some() { "output_config.format" } else { "output_format" };
-        let schema = format.or(self.output_format).unwrap_or_default().into_schema(limits, names.schema)?;
+        let schema = format.or(self.output_format).unwrap_or_default().into_schema(limits, names.schema).await?;
         let effort = ask::effort(effort.as_deref(), names.effort)?;
         let sequences = self.stop_sequences.unwrap_or_default();
         let stop = reader::stops(sequences, schema.as_ref(), "stop_sequences", &mut ignored)?;
-        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: false })
+        Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: self.store == Some(true) })
     }
 }

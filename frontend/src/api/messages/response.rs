@@ -1,6 +1,6 @@
 //! A Messages response, and the parts that its streamed form shares.
 
-use capitoline_proto::{Finish, Tokens};
+use capitoline_proto::{Finish, Tokens, is_json_object};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, value::RawValue};
@@ -70,9 +70,8 @@ impl OutputBlock {
             Kind::Reasoning => Self::Thinking { thinking: text, signature: "" },
             Kind::Text | Kind::Refusal => Self::Text { text },
             Kind::Call { id, name } => {
-                let input = RawValue::from_string(text).ok().filter(|json| json.get().starts_with('{'));
-                let empty = || RawValue::from_string("{}".into()).unwrap_or_default();
-                Self::ToolUse { id, name, input: input.unwrap_or_else(empty) }
+                let input = if is_json_object(&text) { text } else { "{}".into() };
+                Self::ToolUse { id, name, input: RawValue::from_string(input).unwrap_or_default() }
             }
         }
     }
@@ -93,24 +92,41 @@ impl Ending {
             Finish::ToolCalls => "tool_use",
             Finish::Refusal => "refusal",
         };
-        Self { stop_reason: Some(reason), stop_sequence: answer.stopped_at.clone() }
+        Self {
+            stop_reason: Some(reason),
+            stop_sequence: answer.stopped_at.clone().filter(|_| answer.finish == Finish::Stop),
+        }
     }
 }
 
 #[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "MessageUsage")]
 pub struct Usage {
     /// Leaves out what was read from a cache.
     input_tokens: u64,
+    /// Always 0: they are counted as plain input. Clients add the three up.
+    cache_creation_input_tokens: u64,
     cache_read_input_tokens: u64,
     output_tokens: u64,
+    /// Where the vendor counts thinking apart.
+    output_tokens_details: Option<ThinkingTokens>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct ThinkingTokens {
+    thinking_tokens: u64,
 }
 
 impl From<Tokens> for Usage {
     fn from(tokens: Tokens) -> Self {
         Self {
             input_tokens: tokens.input.saturating_sub(tokens.cached),
+            cache_creation_input_tokens: 0,
             cache_read_input_tokens: tokens.cached,
             output_tokens: tokens.completion(),
+            output_tokens_details: (tokens.reasoning > 0)
+                .then_some(ThinkingTokens { thinking_tokens: tokens.reasoning }),
         }
     }
 }

@@ -40,8 +40,8 @@ impl Operation {
         self
     }
 
-    pub fn upgrades(mut self) -> Self {
-        self.replies.push((101, None, None));
+    pub fn gives_nothing(mut self, status: u16) -> Self {
+        self.replies.push((status, None, None));
         self
     }
 
@@ -51,11 +51,12 @@ impl Operation {
             let response = &mut responses[status.to_string()];
             response["description"] = "Success".into();
             if let Some(media_type) = media_type {
-                response["content"][media_type]["schema"] = shape.map_or(json!({}), |shape| shape(generator).into());
+                response["content"][media_type]["schema"] =
+                    shape.map_or(json!({ "type": "string" }), |shape| shape(generator).into());
             }
         }
         let parameters = self.parameters(generator);
-        let mut described = json!({ "summary": self.summary, "parameters": parameters, "responses": responses });
+        let mut described = json!({ "operationId": self.id(), "summary": self.summary, "parameters": parameters, "responses": responses });
         if let Some(shape) = self.body {
             let content = json!({ "application/json": { "schema": shape(generator) } });
             described["requestBody"] = json!({ "required": true, "content": content });
@@ -64,6 +65,12 @@ impl Operation {
             described["security"] = json!([]);
         }
         described
+    }
+
+    /// What a generated client calls it, such as `get_jobs_id`.
+    fn id(&self) -> String {
+        let words = self.path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !["", "v1"].contains(word));
+        [self.method].into_iter().chain(words).collect::<Vec<_>>().join("_")
     }
 
     fn parameters(&self, generator: &mut SchemaGenerator) -> Vec<Value> {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{input::InputItem, response::ResponseObject};
 use crate::{
     auth::Caller,
-    error::ApiError,
+    error::{ApiError, Code},
     gateway::Gateway,
     store::responses::{self, Turn, View},
 };
@@ -45,6 +45,17 @@ impl Keeper {
         });
         matches!(stored.await, Ok(Some(())))
     }
+}
+
+/// Whether there was such a response. A council's job holds the same text, so it goes too.
+pub async fn erase(gateway: &Gateway, caller: &Caller, id: &str) -> Result<bool, ApiError> {
+    let (view, id) = (view(gateway, caller), id.to_owned());
+    let (seen, wanted) = (view.clone(), id.clone());
+    if let Some(job) = gateway.records.read(move |db| responses::job_of(db, &seen, &wanted)).await? {
+        let deleted = gateway.jobs.delete(caller, &job).await;
+        deleted.or_else(|error| if error.code == Code::NotFound { Ok(()) } else { Err(error) })?;
+    }
+    gateway.records.erase(move |db| responses::delete(db, &view, &id)).await
 }
 
 pub fn view(gateway: &Gateway, caller: &Caller) -> View {

@@ -24,6 +24,7 @@ pub use response::ResponseObject;
 
 use super::{body::Payload, respond, wire};
 use crate::{
+    ask::Ask,
     dispatch::Context,
     error::{ApiError, Code, excerpt},
     gateway::Gateway,
@@ -43,7 +44,9 @@ pub async fn create(
         if settings.store { Some(keeping::Keeper::new(&gateway, &context.caller, &input).await?) } else { None };
     let history = history::History::new(&gateway, &context.caller, &mut held);
     let items = history.before(settings.previous_response_id.clone(), input).await?;
-    let plan = gateway.plan(context, request.into_ask(items, unknown, &gateway.config.limits).await?).await?;
+    let store = request.wants_job(&gateway.config);
+    let ask = Ask { store, ..request.into_ask(items, unknown, &gateway.config.limits).await? };
+    let plan = gateway.plan(context, ask).await?;
     let render = stream::Writer::new(ResponseObject::new(settings), keeper);
     Ok(respond::answer(&gateway.config.server, plan, held, streamed, render).await)
 }
@@ -74,9 +77,8 @@ pub async fn delete(
     Extension(context): Extension<Context>,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Json<DeletedResponse>, ApiError> {
-    let (Path(id), view) = (id?, keeping::view(&gateway, &context.caller));
-    let doomed = id.clone();
-    if !gateway.records.erase(move |db| responses::delete(db, &view, &doomed)).await? {
+    let Path(id) = id?;
+    if !keeping::erase(&gateway, &context.caller, &id).await? {
         return Err(not_found(&id));
     }
     Ok(Json(DeletedResponse { id, object: "response", deleted: true }))

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32};
 
-use capitoline_config::Limits;
+use capitoline_config::{Config, Limits};
 use capitoline_proto::Sampling;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,8 @@ use serde_json::{Value, json, value::RawValue};
 use super::input::{self, InputItem, Placed};
 use crate::{
     api::{
-        reader::{Format, Reader},
+        format::Format,
+        reader::Reader,
         tools::{self, Dialect, Tool},
         wire::{self, TextOr},
     },
@@ -29,13 +30,15 @@ pub struct ResponsesRequest {
     /// For this turn alone.
     instructions: Option<String>,
     previous_response_id: Option<String>,
-    /// True unless it is given.
+    /// The response is kept unless it is false. Only if it is true is a council also kept as a job.
     store: Option<bool>,
     stream: Option<bool>,
     reasoning: Option<Reasoning>,
     text: Option<TextSettings>,
     tools: Option<Vec<Tool>>,
+    /// `auto`, `none` or `required`, or a function by name, in any dialect's form.
     #[serde(default)]
+    #[schemars(extend("type" = ["string", "object", "null"]))]
     tool_choice: Value,
     parallel_tool_calls: Option<bool>,
     temperature: Option<f64>,
@@ -58,13 +61,13 @@ pub struct ResponsesRequest {
     prompt: Option<Box<RawValue>>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct Reasoning {
     effort: Option<String>,
     summary: Option<String>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 struct TextSettings {
     format: Option<Format>,
     verbosity: Option<String>,
@@ -78,7 +81,11 @@ pub struct Settings {
     pub previous_response_id: Option<String>,
     /// Whether it is stored: false also when storing it failed.
     pub store: bool,
+    reasoning: Reasoning,
+    /// LangChain parses a streamed answer only if this names a schema.
+    text: TextSettings,
     tools: Vec<Tool>,
+    #[schemars(extend("type" = ["string", "object"]))]
     tool_choice: Value,
     parallel_tool_calls: bool,
     temperature: Option<f64>,
@@ -92,6 +99,11 @@ impl ResponsesRequest {
         self.stream == Some(true)
     }
 
+    /// Storing is the default here, and a default is no request to keep every member's answer.
+    pub fn wants_job(&self, config: &Config) -> bool {
+        self.store == Some(true) && config.enabled_council(&self.model).is_some()
+    }
+
     pub fn take_input(&mut self) -> Vec<InputItem> {
         self.input.take().map(TextOr::into_list).unwrap_or_default()
     }
@@ -103,11 +115,14 @@ impl ResponsesRequest {
             Choice::Required => json!("required"),
             Choice::Named(name) => json!({ "type": "function", "name": name }),
         };
+        let format = self.text.as_ref().and_then(|text| text.format.clone()).unwrap_or_default();
         Ok(Settings {
             model: self.model.clone(),
             instructions: self.instructions.clone(),
             previous_response_id: self.previous_response_id.clone().filter(|id| !id.is_empty()),
             store: self.store != Some(false),
+            reasoning: self.reasoning.clone().unwrap_or_default(),
+            text: TextSettings { format: Some(format.completed()), verbosity: None },
             tools: self.tools.iter().flatten().cloned().map(Tool::bare).collect(),
             tool_choice,
             parallel_tool_calls: self.parallel_tool_calls != Some(false),
@@ -138,9 +153,12 @@ impl ResponsesRequest {
         mut ignored: Vec<String>,
         limits: &Limits,
     ) -> Result<Ask, ApiError> {
-        let mut names = FieldNames::default();
-        (names.messages, names.effort) = ("input", "reasoning.effort");
-        (names.max_tokens, names.schema) = ("max_output_tokens", "text.format");
+        let names = FieldNames {
+            messages: "input",
+            effort: "reasoning.effort",
+            max_tokens: "max_output_tokens",
+            schema: "text.format",
+        };
         let (reasoning, text) = (self.reasoning.unwrap_or_default(), self.text.unwrap_or_default());
         let mut reader = Reader::new(names.messages, limits, &mut ignored);
         reader.ignore_unless("reasoning.summary", reasoning.summary.as_deref(), &["auto"]);
@@ -153,12 +171,12 @@ impl ResponsesRequest {
         }
         let mut prompt = reader.finish()?;
         let (offers, choice) = (tools::offers(self.tools, Dialect::Responses)?, tools::choice(&self.tool_choice)?);
-        Tools { offers, choice, parallel: self.parallel_tool_calls != Some(false) }.add_to(&mut prompt, limits)?;
+        Tools { offers, choice, parallel: self.parallel_tool_calls != Some(false) }.add_to(&mut prompt, limits).await?;
         let max_tokens = self.max_output_tokens.map(NonZeroU32::get);
         prompt.sampling =
             Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens, ..Sampling::default() };
         let effort = ask::effort(reasoning.effort.as_deref(), names.effort)?;
-        let schema = text.format.unwrap_or_default().into_schema(limits, names.schema)?;
+        let schema = text.format.unwrap_or_default().into_schema(limits, names.schema).await?;
         Ok(Ask { model: self.model, effort, prompt, schema, ignored, names, ..Ask::default() })
     }
 }

@@ -19,7 +19,8 @@ const PREFIX: &str = "resp_";
 pub struct ResponseObject {
     pub id: String,
     object: &'static str,
-    pub created_at: i64,
+    created_at: i64,
+    completed_at: Option<i64>,
     pub status: Status,
     error: Option<Failure>,
     incomplete_details: Option<Shortfall>,
@@ -58,6 +59,7 @@ impl ResponseObject {
             id: ids::new(PREFIX),
             object: "response",
             created_at: capitoline_host::now(),
+            completed_at: None,
             status: Status::InProgress,
             error: None,
             incomplete_details: None,
@@ -72,9 +74,12 @@ impl ResponseObject {
         self.incomplete_details = match completion.answer.finish {
             Finish::Stop | Finish::ToolCalls => None,
             Finish::Length => Some(Shortfall { reason: "max_output_tokens" }),
+            // A refusal in a part of its own is a whole answer. One with no such part was cut by a filter.
+            Finish::Refusal if !completion.answer.refusal.is_empty() => None,
             Finish::Refusal => Some(Shortfall { reason: "content_filter" }),
         };
         self.status = if self.incomplete_details.is_some() { Status::Incomplete } else { Status::Completed };
+        self.completed_at = self.incomplete_details.is_none().then(capitoline_host::now);
         self.usage = Some(completion.answer.tokens.into());
         self.capitoline = Some(Extension::of(completion));
     }
@@ -157,6 +162,7 @@ impl OutputPart {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ResponseUsage")]
 struct Usage {
     input_tokens: u64,
     input_tokens_details: InputDetails,

@@ -4,7 +4,7 @@ use capitoline_proto::{Output, Prompt, SchemaForm};
 use serde_json::{Value, json};
 
 use super::{
-    Schema,
+    Schema, VALIDATORS,
     strict::{self, DEFINITIONS},
     unfenced,
 };
@@ -46,7 +46,12 @@ impl Schema {
 
 impl Adapted {
     /// The bare JSON that the client asked for, or why the answer does not fit the client's schema.
-    pub fn check(&self, answer: &str) -> Result<String, String> {
+    pub async fn check(&self, answer: &str) -> Result<String, String> {
+        let (adapted, answer) = (self.clone(), answer.to_owned());
+        VALIDATORS.run(move || adapted.restore(&answer)).await
+    }
+
+    fn restore(&self, answer: &str) -> Result<String, String> {
         // A model may also answer in the client's own form, as when it copies another's answer.
         let as_given = || self.own.check(answer);
         self.undo(answer).map_or_else(as_given, |json| self.own.check(&json).or_else(|why| as_given().or(Err(why))))
@@ -117,7 +122,7 @@ mod tests {
         let adapted = schema(&own.to_string()).unwrap().adapt(SchemaForm::Strict, &mut prompt);
         let Output::Json(sent) = prompt.output else { panic!("{own} was asked for in words") };
         schema(&sent).unwrap().check(&given.to_string()).unwrap();
-        serde_json::from_str(&adapted.check(&given.to_string()).unwrap()).unwrap()
+        serde_json::from_str(&adapted.restore(&given.to_string()).unwrap()).unwrap()
     }
 
     #[test]

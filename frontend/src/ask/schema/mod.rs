@@ -11,6 +11,7 @@ use capitoline_config::Limits;
 use jsonschema::Validator;
 use serde_json::Value;
 
+use super::workshop::Workshop;
 use crate::error::{ApiError, excerpt};
 
 pub use adapt::Adapted;
@@ -18,34 +19,39 @@ pub use adapt::Adapted;
 /// Saying where an answer fails takes memory for each step, so it is done only up to this many.
 const EXPLAINED_STEPS: usize = 10_000;
 
+static VALIDATORS: Workshop = Workshop::new("the schema cannot be checked");
+
 /// Valid, within the size limit, and complete in itself.
 #[derive(Debug, Clone)]
 pub struct Schema(Arc<(Value, Validator)>);
 
 impl Schema {
-    pub fn new(text: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
-        Self::described(text, "", limits, param)
+    pub async fn new(text: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
+        Self::described(text, "", limits, param).await
     }
 
     /// Providers take only the schema, so a description that the client gave beside it goes into its root.
-    pub fn described(text: &str, description: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
+    pub async fn described(text: &str, description: &str, limits: &Limits, param: &str) -> Result<Self, ApiError> {
         let refuse = |problem: String| ApiError::field(param, excerpt(&problem, 300));
         if text.len() + description.len() > limits.schema_bytes {
             return Err(refuse(format!("it is over {} bytes (limits.schema_bytes)", limits.schema_bytes)));
         }
-        let mut schema = parse(text).map_err(refuse)?;
+        let (text, description) = (text.to_owned(), description.to_owned());
+        VALIDATORS.run(move || Self::compile(&text, &description)).await.map_err(refuse)
+    }
+
+    /// Whether JSON fits a schema that was accepted earlier, and of which only the text was kept.
+    pub(super) async fn check_once(text: String, json: String) -> Result<(), String> {
+        VALIDATORS.run(move || Self::compile(&text, "")?.check(&json).map(drop)).await
+    }
+
+    fn compile(text: &str, description: &str) -> Result<Self, String> {
+        let schema = serde_json::from_str(text).ok().filter(Value::is_object);
+        let mut schema = schema.ok_or("expected a JSON Schema, as an object")?;
         let own = schema["description"].as_str().unwrap_or_default();
         if !description.is_empty() && own != description {
             schema["description"] = format!("{description}\n\n{own}").trim_end().into();
         }
-        Self::of(schema).map_err(refuse)
-    }
-
-    pub(super) fn compile(text: &str) -> Result<Self, String> {
-        Self::of(parse(text)?)
-    }
-
-    fn of(schema: Value) -> Result<Self, String> {
         cost::check_schema(&schema)?;
         let validator = validator::compile(&schema)?;
         Ok(Self(Arc::new((schema, validator))))
@@ -56,7 +62,7 @@ impl Schema {
     }
 
     /// The bare JSON of an answer, or why it does not fit.
-    pub fn check(&self, answer: &str) -> Result<String, String> {
+    fn check(&self, answer: &str) -> Result<String, String> {
         let json = unfenced(answer);
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
         let steps = cost::steps(self.json(), &value, json.len())
@@ -74,11 +80,6 @@ impl Schema {
     }
 }
 
-fn parse(text: &str) -> Result<Value, String> {
-    let schema = serde_json::from_str(text).ok().filter(Value::is_object);
-    schema.ok_or_else(|| "expected a JSON Schema, as an object".into())
-}
-
 /// Models like to put JSON in a Markdown code block.
 fn unfenced(text: &str) -> &str {
     let text = text.trim();
@@ -90,8 +91,8 @@ fn unfenced(text: &str) -> &str {
 mod tests {
     use super::*;
 
-    pub fn schema(text: &str) -> Result<Schema, ApiError> {
-        Schema::new(text, &capitoline_config::Config::layered(None, None).unwrap().limits, "schema")
+    pub fn schema(text: &str) -> Result<Schema, String> {
+        Schema::compile(text, "")
     }
 
     #[test]

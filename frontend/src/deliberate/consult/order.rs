@@ -86,19 +86,21 @@ impl Order {
         Ask { effort: self.effort, prompt: Prompt { sampling, ..prompt }, names, ..Ask::default() }
     }
 
-    fn bound_question(&self, config: &Config) -> Result<Ask, ApiError> {
-        let schema = self.schema.clone().map(|schema| Value::from(schema).to_string());
-        let schema = schema.map(|text| Schema::new(&text, &config.limits, "schema")).transpose()?;
+    async fn bound_question(&self, config: &Config) -> Result<Ask, ApiError> {
+        let schema = match self.schema.clone().map(Value::from) {
+            Some(schema) => Some(Schema::new(&schema.to_string(), &config.limits, "schema").await?),
+            None => None,
+        };
         Ok(Ask { schema, ..self.ask(self.question()) })
     }
 
     /// What each vendor is asked first.
-    pub(super) fn opening(&self, config: &Config) -> Result<Brief, ApiError> {
+    pub(super) async fn opening(&self, config: &Config) -> Result<Brief, ApiError> {
         if self.mode == Mode::Verify {
             let prompt = prompts::verify(&self.claims, self.prompt.as_deref(), self.system.as_deref());
             return Ok(Brief::new(self.ask(prompt)).asking_for(verify::schema()));
         }
-        self.bound_question(config).map(Brief::new)
+        self.bound_question(config).await.map(Brief::new)
     }
 
     pub(super) async fn convene(&self, dispatcher: &Dispatcher, context: Context) -> Result<Council, ApiError> {
@@ -107,6 +109,6 @@ impl Order {
             let problem = format!("there is no council {}; GET /v1/models lists them", excerpt(name, 64));
             return Err(ApiError::field("council", problem));
         };
-        Council::convene(dispatcher, settings, context, self.bound_question(config)?, Chores::Never).await
+        Council::convene(dispatcher, settings, context, self.bound_question(config).await?, Chores::Never).await
     }
 }

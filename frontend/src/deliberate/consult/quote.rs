@@ -35,7 +35,7 @@ impl Quote {
             Self::of_council(dispatcher, &council, order)?
         } else {
             dispatcher.settled(|_| true).await;
-            Self::of_panel(dispatcher, context, request, order)?
+            Self::of_panel(dispatcher, context, request, order).await?
         };
         quote.effective.ignored.splice(..0, ignored);
         quote.effective.schema_name = schema_name;
@@ -69,11 +69,16 @@ impl Quote {
         Ok(quote)
     }
 
-    fn of_panel(dispatcher: &Dispatcher, context: &Context, request: Request, order: Order) -> Result<Self, ApiError> {
+    async fn of_panel(
+        dispatcher: &Dispatcher,
+        context: &Context,
+        request: Request,
+        order: Order,
+    ) -> Result<Self, ApiError> {
         let (mode, named) = (order.mode, request.vendors.unwrap_or_default());
         let (models, effort) = (request.models.unwrap_or_default(), order.effort.unwrap_or_default());
         let panel = Panel { dispatcher, caller: &context.caller, models, effort };
-        let brief = order.opening(dispatcher.config())?;
+        let brief = order.opening(dispatcher.config()).await?;
         let chairs = match &request.sole_model {
             Some(name) => vec![panel.sole_chair(name, &brief)?],
             None => panel.seat(&named, &brief)?,

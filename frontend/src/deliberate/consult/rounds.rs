@@ -41,7 +41,7 @@ impl Order {
         }
         quorum::settle(dispatcher, self.models()).await;
         let (clerk, brief) =
-            (Clerk::new(dispatcher, context, audience, Some(minutes)), self.opening(dispatcher.config())?);
+            (Clerk::new(dispatcher, context, audience, Some(minutes)), self.opening(dispatcher.config()).await?);
         let answers = round(&clerk, Stage::Answers, self.seats.iter().map(|seat| (seat, &brief))).await;
         let mut report = Report { answers, ..Report::default() };
         let answered = report.answers.iter().filter(|answer| answer.text.is_some()).count();

@@ -4,7 +4,6 @@ use capitoline_config::{Config, Council};
 use rmcp::model::{self, JsonObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Call, Outcome, Tool, asking, listing, structured};
 use crate::{
@@ -32,7 +31,7 @@ struct Deliberated {
     council: Option<Box<Record>>,
     /// Of all the calls together.
     #[schemars(with = "JsonObject")]
-    usage: Value,
+    usage: chat::Usage,
     /// What to know before relying on the synthesis.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
@@ -60,7 +59,7 @@ impl Tool for AskCouncil {
         let prompt = asking::prompt(None, Vec::new(), self.question, &config.limits, "question")?;
         let completion = asking::complete(call, name, prompt, self.effort.as_deref()).await?;
         let (warnings, answer) = (asking::warnings(&completion), completion.answer);
-        let (council, usage) = (completion.council, chat::usage(answer.tokens));
+        let (council, usage) = (completion.council, answer.tokens.into());
         let result = Deliberated { synthesis: answer.text, council, usage, warnings };
         Ok(structured(&result.synthesis, &result.warnings, &result))
     }

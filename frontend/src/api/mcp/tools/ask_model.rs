@@ -5,7 +5,6 @@ use capitoline_proto::Part;
 use rmcp::model::{self, JsonObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Call, Outcome, Tool, asking, listing, structured};
 use crate::{api::chat, ask::image, error::ApiError};
@@ -45,7 +44,7 @@ struct Answered {
     #[serde(skip_serializing_if = "Option::is_none")]
     cli_model_id: Option<String>,
     #[schemars(with = "JsonObject")]
-    usage: Value,
+    usage: chat::Usage,
     /// What to know before relying on the text.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
@@ -73,7 +72,7 @@ impl Tool for AskModel {
             asking::prompt(system, decode(images.unwrap_or_default(), limits).await?, prompt, limits, "prompt")?;
         let completion = asking::complete(call, &model, prompt, effort.as_deref()).await?;
         let (warnings, answer) = (asking::warnings(&completion), completion.answer);
-        let (provider, usage) = (completion.provider, chat::usage(answer.tokens));
+        let (provider, usage) = (completion.provider, answer.tokens.into());
         let answered =
             Answered { text: answer.text, model, provider, cli_model_id: answer.cli_model_id, usage, warnings };
         Ok(structured(&answered.text, &answered.warnings, &answered))
