@@ -2,7 +2,7 @@
 
 use std::{error::Error, path::PathBuf, process::ExitCode, sync::Arc};
 
-use capitoline_config::Layout;
+use capitoline_config::{Config, Layout};
 use capitoline_host::{
     Context, Fault, alert,
     confine::{self, CA_VARIABLES, Policy, Role},
@@ -11,6 +11,7 @@ use capitoline_host::{
 };
 use clap::Parser;
 use futures_util::FutureExt;
+use url::Url;
 
 use crate::{
     api,
@@ -23,6 +24,8 @@ use crate::{
     notify::Notifier,
     store::{self, Opened, Presence},
 };
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
 
 /// Serves Capitoline's HTTP API.
 #[derive(Parser)]
@@ -39,7 +42,7 @@ pub struct Arguments {
     up: bool,
 }
 
-pub fn main() -> Result<ExitCode, Box<dyn Error>> {
+pub fn main() -> Outcome<ExitCode> {
     let arguments = Arguments::parse();
     let mut inherited = Inherited::from_env();
     log::init();
@@ -60,44 +63,18 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
     if open && !address.ip().is_loopback() {
         return Err(format!("serving callers with no key needs a loopback address, not {address}").into());
     }
-    let usage = Opened::new(&layout.usage_db(&config), store::USAGE_MIGRATIONS)?;
-    if layout.records_db(&config) == layout.usage_db(&config) {
-        return Err("records.db_path and usage.db_path name the same file; give each its own".into());
-    }
-    let records = Opened::for_text(&layout.records_db(&config), store::RECORDS_MIGRATIONS)?;
-    let presence = Presence::announce(&records.beside("-lock"))?;
-    let notify_url = config.notify.url_file.as_deref().map(Notifier::read_url).transpose()?;
+    let state = State::open(&layout, &config)?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-    confine(&layout, [usage.files(), records.files()].concat())?;
+    confine(&layout, [state.usage.files(), state.records.files()].concat())?;
 
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     runtime.block_on(async {
-        let (stop, usage, records) = (process::stop_signal()?, usage.start(), records.start());
-        let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
-        let auth = Arc::new(Auth {
-            keys,
-            tokens,
-            access: Access::new(&config.server.access)?,
-            bindings,
-            open,
-            origins: config.server.cors_origins.clone(),
-        });
-        let dispatcher = Arc::new(Dispatcher::start(config.clone(), &layout, &usage).await?);
-        let jobs = Jobs::start(config.clone(), dispatcher.clone(), records.clone(), presence).await;
-        jobs.recover(&auth).await;
-        tokio::spawn(jobs.clone().tend(auth.clone()));
-        let stop = stop.shared();
-        let drained = tokio::spawn(jobs.clone().drain_after(stop.clone()));
-        let notifier = notify_url.map(Notifier::new).transpose()?;
-        let gateway = Arc::new(Gateway {
-            config: config.clone(),
-            auth,
-            dispatcher,
-            jobs,
-            notifier,
-            usage: usage.clone(),
-            records: records.clone(),
-        });
+        let stop = process::stop_signal()?.shared();
+        let gateway = state.start(&layout, config.clone(), tokens, open).await?;
+        let (usage, records) = (gateway.usage.clone(), gateway.records.clone());
+        gateway.jobs.recover(&gateway.auth).await;
+        tokio::spawn(gateway.jobs.clone().tend(gateway.auth.clone()));
+        let drained = tokio::spawn(gateway.jobs.clone().drain_after(stop.clone()));
         tokio::spawn(notify(gateway.clone()));
         tokio::spawn(api::responses::expire(gateway.clone()));
         tracing::info!("listening on {address}");
@@ -110,6 +87,38 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         records.settle().await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// What is opened or read while the frontend may still reach any file.
+struct State {
+    usage: Opened,
+    records: Opened,
+    presence: Presence,
+    notify_url: Option<Url>,
+}
+
+impl State {
+    fn open(layout: &Layout, config: &Config) -> Outcome<Self> {
+        let usage = Opened::new(&layout.usage_db(config), store::USAGE_MIGRATIONS)?;
+        if layout.records_db(config) == layout.usage_db(config) {
+            return Err("records.db_path and usage.db_path name the same file; give each its own".into());
+        }
+        let records = Opened::for_text(&layout.records_db(config), store::RECORDS_MIGRATIONS)?;
+        let presence = Presence::announce(&records.beside("-lock"))?;
+        let notify_url = config.notify.url_file.as_deref().map(Notifier::read_url).transpose()?;
+        Ok(Self { usage, records, presence, notify_url })
+    }
+
+    async fn start(self, layout: &Layout, config: Arc<Config>, tokens: Tokens, open: bool) -> Outcome<Arc<Gateway>> {
+        let (usage, records) = (self.usage.start(), self.records.start());
+        let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
+        let (access, origins) = (Access::new(&config.server.access)?, config.server.cors_origins.clone());
+        let auth = Arc::new(Auth { keys, tokens, access, bindings, open, origins });
+        let dispatcher = Arc::new(Dispatcher::start(config.clone(), layout, &usage).await?);
+        let jobs = Jobs::start(config.clone(), dispatcher.clone(), records.clone(), self.presence).await;
+        let notifier = self.notify_url.map(Notifier::new).transpose()?;
+        Ok(Arc::new(Gateway { config, auth, dispatcher, jobs, notifier, usage, records }))
+    }
 }
 
 async fn notify(gateway: Arc<Gateway>) {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use capitoline_config::Config;
+use capitoline_config::{Config, is_model_of};
 use capitoline_proto::{Effort, ProviderStatus, State};
 
 use super::{
@@ -66,7 +66,7 @@ impl Catalog {
     }
 
     fn explain(&self, name: &str) -> ApiError {
-        let owns = |status: &&ProviderStatus| name.strip_prefix(&status.id).is_some_and(|rest| rest.starts_with('-'));
+        let owns = |status: &&ProviderStatus| is_model_of(name, &status.id);
         // A provider that has never listed its models may well have this one.
         match self.statuses.as_ref().map(|statuses| statuses.iter().find(owns)) {
             None => return failure::runner_down(),

@@ -11,6 +11,8 @@ mod feed;
 mod file;
 mod job;
 mod read;
+mod recovery;
+mod retention;
 mod run;
 mod submit;
 mod upkeep;

@@ -27,6 +27,16 @@ impl Deref for Gateway {
     }
 }
 
+impl Site {
+    pub fn up(self) -> Gateway {
+        self.up_with(&[])
+    }
+
+    pub fn up_with(self, flags: &[&str]) -> Gateway {
+        Gateway::start(self.capctl_command().arg("up").args(flags), self)
+    }
+}
+
 impl Gateway {
     pub fn start(command: &mut Command, site: Site) -> Self {
         let mut up = Daemon::start(command);

@@ -8,9 +8,9 @@ use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use super::{Events, PATIENCE};
+use super::PATIENCE;
 
-const CHAT: &str = "/v1/chat/completions";
+pub(super) const CHAT: &str = "/v1/chat/completions";
 
 /// A chat request with one user message.
 pub fn chat(model: &str, prompt: &str) -> Value {
@@ -78,12 +78,16 @@ impl Client {
         request.body(body.to_string()).send().unwrap()
     }
 
-    pub fn chat(&self, body: &impl ToString) -> Reply {
-        self.begin(CHAT, body).into()
+    pub fn post(&self, path: &str, body: &impl ToString) -> Reply {
+        self.begin(path, body).into()
     }
 
-    pub fn stream(&self, body: &Value) -> Events {
-        Events::new(self.begin(CHAT, &merged(body.clone(), json!({"stream": true}))))
+    pub fn delete(&self, path: &str) -> Reply {
+        self.request(Method::DELETE, path).send().unwrap().into()
+    }
+
+    pub fn chat(&self, body: &impl ToString) -> Reply {
+        self.post(CHAT, body)
     }
 
     pub fn connect(&self) -> TcpStream {

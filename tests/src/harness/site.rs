@@ -10,7 +10,7 @@ use nix::unistd::geteuid;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Finished, Gateway, Provider, merged, paths, providers, run};
+use super::{Finished, merged, paths, run};
 use crate::standin::StandIn;
 
 pub struct Site {
@@ -32,14 +32,6 @@ impl Site {
         env.insert("CAPITOLINE_OVERLAY".into(), root.path().join("overlay.yaml").into());
         let quick = json!({"server": {"port": 0}, "runner": {"grace_s": 1}, "dispatch": {"backoff_s": 0.01}});
         Self { vendor: StandIn::start(), root, overlay: json!({}), env }.configure(quick)
-    }
-
-    pub fn with(provider: &Provider) -> Self {
-        (provider.install)(Self::bare())
-    }
-
-    pub fn with_every_provider() -> Self {
-        providers::ALL.iter().fold(Self::bare(), |site, provider| (provider.install)(site))
     }
 
     /// Points a provider's CLI at the stand-in.
@@ -115,13 +107,5 @@ impl Site {
 
     pub fn capctl(&self, args: &[&str]) -> Finished {
         run(self.capctl_command().args(args), "")
-    }
-
-    pub fn up(self) -> Gateway {
-        self.up_with(&[])
-    }
-
-    pub fn up_with(self, flags: &[&str]) -> Gateway {
-        Gateway::start(self.capctl_command().arg("up").args(flags), self)
     }
 }

@@ -3,9 +3,15 @@
 use std::io::{BufRead, BufReader, Lines};
 
 use reqwest::blocking::Response;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Reply;
+use super::http::{CHAT, Client, Reply, merged};
+
+impl Client {
+    pub fn stream(&self, body: &Value) -> Events {
+        Events::new(self.begin(CHAT, &merged(body.clone(), json!({"stream": true}))))
+    }
+}
 
 pub struct Events {
     lines: Lines<BufReader<Response>>,
@@ -14,7 +20,7 @@ pub struct Events {
 
 impl Events {
     #[track_caller]
-    pub(super) fn new(response: Response) -> Self {
+    fn new(response: Response) -> Self {
         assert_eq!(response.status(), 200, "{:#?}", Reply::from(response));
         assert!(response.headers()["content-type"].as_bytes().starts_with(b"text/event-stream"));
         Self { lines: BufReader::new(response).lines(), seen: Transcript::default() }

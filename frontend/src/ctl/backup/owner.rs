@@ -2,7 +2,7 @@
 //! must not follow.
 
 use std::{
-    fs::{self, File},
+    fs,
     os::unix::fs::{MetadataExt, lchown},
     path::Path,
 };
@@ -10,9 +10,8 @@ use std::{
 use capitoline_config::{Config, Layout};
 use capitoline_host::{Context, Fault, process::create_private_dir};
 use nix::unistd::{Gid, Uid, User, getegid, geteuid, setegid, seteuid, setgroups};
-use tempfile::NamedTempFile;
 
-use super::Outcome;
+use crate::ctl::Outcome;
 
 /// The uid and gid for root to act as. Anyone else acts as themselves.
 #[derive(Clone, Copy)]
@@ -55,14 +54,4 @@ impl Owner {
         let Some((uid, gid)) = self.0 else { return Ok(()) };
         lchown(path, Some(uid), Some(gid)).cannot(format_args!("give {} to the frontend's user", path.display()))
     }
-}
-
-/// It is deleted when dropped, unless it has been given its final name.
-pub fn draft_in(dir: &Path) -> Result<NamedTempFile, Fault> {
-    NamedTempFile::with_prefix_in(".capitoline-", dir).cannot(format_args!("write in {}", dir.display()))
-}
-
-/// Puts a folder's new names on the disk.
-pub fn sync_dir(dir: &Path) -> Result<(), Fault> {
-    File::open(dir).and_then(|dir| dir.sync_all()).cannot(format_args!("write {} to the disk", dir.display()))
 }

@@ -14,8 +14,14 @@ use nix::{
     libc,
 };
 
-use super::{Database, Draft, Outcome, Owner, databases, draft_in, folder, now_as, read, sync_dir, terminal};
-use crate::store;
+use super::{
+    drafts::{Database, Draft, databases, draft_in, folder, now_as, read, sync_dir},
+    owner::Owner,
+};
+use crate::{
+    ctl::{Outcome, terminal},
+    store,
+};
 
 pub fn restore(layout: &Layout, backup: &Path) -> Outcome {
     let (config, action) = (layout.config()?, format!("restore {}", backup.display()));
