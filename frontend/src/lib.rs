@@ -1,8 +1,7 @@
 //! The frontend: the daemon that strangers talk to, which holds no vendor's secret, and `capctl`.
 //!
-//! A request passes down the modules in this order, and imports run the same way:
-//! `http` → `console` → `api` → `gateway` → `jobs` → `deliberate` → `dispatch` → `auth` → `store`, all speaking the
-//! types of `ask` and `error`.
+//! A request passes down from `http` through `api`, `gateway` and `deliberate` to `dispatch`, all speaking the types of
+//! `ask` and `error`. Imports run the same way; `docs/architecture.md` gives the whole order.
 
 mod api;
 mod ask;
