@@ -50,7 +50,7 @@ pub async fn check(setup: &Setup, entry: &Entry, memory: &Memory) -> Result<(Arc
     Ok((Arc::new(Pool::new(Recipe { sandbox, site, dialect }, setup.renewal.clone())), note))
 }
 
-async fn survey(cli: &dyn Cli, sandbox: Sandbox, site: Site) -> Result<Survey, Down> {
+pub async fn survey(cli: &dyn Cli, sandbox: Sandbox, site: Site) -> Result<Survey, Down> {
     let mut answers = Vec::new();
     loop {
         let dir = CallDir::new(&sandbox.root).map_err(|error| {

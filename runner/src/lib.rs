@@ -32,6 +32,9 @@ use capitoline_config::{Config, Layout};
 use capitoline_host::cgroup::Tree;
 use clap::{Parser, Subcommand};
 
+pub use pool::Recipe;
+pub use sandbox::CallDir;
+
 /// Runs the vendors' CLIs, confined, for the Capitoline frontend.
 #[derive(Parser)]
 #[command(name = "capitoline-runner", version)]
@@ -76,4 +79,16 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         None => server::run(host()?)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// How a runner would start a provider's CLI, so that the benchmark can start it with no gateway. The survey runs under
+/// a keeper, so the program must hand over to [`main`] when it is started as `capitoline-runner`.
+pub async fn recipe(config: Config, layout: Layout, id: &str) -> Result<Recipe, Box<dyn Error>> {
+    let host = Host { config, layout, up: false, cgroups: None };
+    let settings = host.config.providers.get(id).ok_or("there is no such provider")?;
+    let setup = setup::Setup::new(&host, id, providers::cli(settings.kind(id)).ok_or("it has no CLI")?, settings);
+    let site = setup.site().map_err(|down| down.detail)?;
+    let sandbox = setup.sandbox(&setup.installation().map_err(|down| down.detail)?, &site);
+    let survey = check::survey(setup.cli, sandbox.clone(), site.clone()).await.map_err(|down| down.detail)?;
+    Ok(Recipe { sandbox, site, dialect: survey.dialect })
 }

@@ -49,7 +49,7 @@ impl Finished {
     }
 }
 
-/// A running child. Dropping it stops it, and shows its log if the test is failing.
+/// A running child. Dropping it stops it, and shows the end of its log if the test is failing.
 pub struct Daemon {
     child: Child,
     stdout: NamedTempFile,
@@ -97,7 +97,7 @@ impl Daemon {
 impl Drop for Daemon {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("--- stdout\n{}--- stderr\n{}", self.stdout(), self.stderr());
+            eprintln!("--- stdout\n{}--- stderr\n{}", tail(&self.stdout()), tail(&self.stderr()));
         }
         if let Ok(None) = self.child.try_wait() {
             let _ = kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM);
@@ -106,6 +106,11 @@ impl Drop for Daemon {
             }
         }
     }
+}
+
+/// A daemon logs a line for each call, and a benchmark makes thousands.
+fn tail(log: &str) -> &str {
+    &log[log.ceil_char_boundary(log.len().saturating_sub(8000))..]
 }
 
 /// A live process as `/proc` showed it. The start time tells it from a later owner of its pid.

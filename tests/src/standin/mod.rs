@@ -69,7 +69,12 @@ impl StandIn {
         *self.stage.listing.lock() = Some(ids.iter().map(|&id| id.into()).collect());
     }
 
-    /// When that server's spent quota says that it will reset.
+    /// The picture, in base64, that Codex's vendor draws from now on.
+    pub fn draw(&self, png: String) {
+        *self.stage.drawing.lock() = Some(png);
+    }
+
+    /// When an OpenAI-compatible server's spent quota says that it will reset.
     pub fn reset_quota_in(&self, seconds: u64) {
         *self.stage.quota_reset_s.lock() = Some(seconds);
     }

@@ -35,6 +35,7 @@ pub struct Stage {
     pub rules: Mutex<Vec<Rule>>,
     pub requests: Mutex<Vec<Arc<Request>>>,
     pub listing: Mutex<Option<Vec<String>>>,
+    pub drawing: Mutex<Option<String>>,
     pub quota_reset_s: Mutex<Option<u64>>,
     pub notifications: Mutex<Vec<String>>,
     pub released: watch::Sender<bool>,

@@ -7,9 +7,9 @@ use capitoline_tests::harness::{Gateway, chat};
 use capitoline_tests::standin::Rule;
 use serde_json::json;
 
-use crate::race::{print_table, race};
+use crate::race::{Pace, race};
+use crate::tables::print_table;
 
-const ROUNDS: usize = 7;
 /// Each member takes this long in each stage, so that they all end at once: the hardest case for the CPU.
 const CALL: Duration = Duration::from_secs(1);
 const STAGES: u32 = 3;
@@ -17,8 +17,9 @@ const STAGES: u32 = 3;
 pub fn run() {
     let shipped = capitoline_config::Config::layered(None, None).unwrap().providers;
     let (with_spares, without) = (start(|provider| shipped[provider].spares), start(|_| 0));
-    let [with_spares, without] = race(ROUNDS, CALL * 2, [&mut || excess(&with_spares), &mut || excess(&without)]);
-    println!("capitoline, {ROUNDS} rounds; the time beyond {:?} of scripted waiting", CALL * STAGES);
+    let [with_spares, without] =
+        race(Pace::within(45, CALL * 3 / 2), [&mut || excess(&with_spares), &mut || excess(&without)]);
+    println!("The time beyond {:?} of scripted waiting", CALL * STAGES);
     print_table(&[("the default spares", &with_spares), ("spares: 0", &without)]);
     println!("  two seats are the scripted agy, which starts faster than the real one");
 }

@@ -1,61 +1,99 @@
 //! The time from sending a prompt to the first word of the answer. The stand-in answers at once.
 
 use std::io::{BufRead, BufReader, Write};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use capitoline_proto::Prompt;
-use capitoline_tests::harness::{Client, Provider, Site, chat, merged, providers};
+use capitoline_tests::harness::{Client, Gateway, Provider, Site, chat, merged, providers};
 use serde_json::{Value, json};
 
-use crate::direct::{Direct, Running};
-use crate::race::{print_table, race};
+use crate::direct::{Ahead, Direct};
+use crate::race::{Pace, is_wanted, race, timed};
+use crate::tables::{Comparison, print_table};
 
-/// A slower CLI gets fewer rounds, so that each takes about this long.
-const BUDGET: Duration = Duration::from_secs(60);
 const PROMPT: &str = "hi";
+/// The first of these calls finds a spare, and is not counted.
+const BURST: u32 = 5;
+const LONGEST_SPIN: Duration = Duration::from_secs(600);
 
-pub fn run() {
-    for provider in providers::REAL_CLIS {
-        measure(provider);
+/// One real CLI, behind a gateway with one spare and on its own.
+struct Subject {
+    model: &'static str,
+    direct: Direct,
+    gateway: Gateway,
+}
+
+impl Subject {
+    fn each() -> impl Iterator<Item = Self> {
+        providers::REAL_CLIS.iter().copied().filter(|provider| is_wanted(provider.model)).map(Self::new)
+    }
+
+    fn new(provider: &Provider) -> Self {
+        let gateway = Site::with(provider).up();
+        Self { model: provider.model, direct: Direct::new(&gateway, provider, Prompt::of(PROMPT)), gateway }
+    }
+
+    fn through_gateway(&self) -> Duration {
+        first_token(&self.gateway.owner, &chat(self.model, PROMPT))
+    }
+
+    /// The gateway starts a new spare after each call, which must not run beside the next attempt.
+    fn pace(&self, seconds: u64) -> Pace {
+        self.through_gateway();
+        Pace::within(seconds, timed(|| self.direct.start()).1 * 2)
     }
 }
 
-fn measure(provider: &Provider) {
-    let gateway = Site::with(provider).up();
-    let direct = Direct::new(&gateway, provider, Prompt::of(PROMPT));
-    let (mut spare, start_up) = timed(|| direct.start());
-
-    let mut through_gateway = || first_token(&gateway.owner, &chat(provider.model, PROMPT));
-    let mut floor = || ask_ahead(&mut spare, &direct);
-    let mut cold = || {
-        let (_running, took) = timed(|| {
-            let mut running = direct.start();
-            running.ask();
-            running
-        });
-        took
-    };
-    let rounds = (BUDGET.div_duration_f64(start_up * 8) as usize).clamp(9, 100);
-    // The gateway starts a new spare after each call, which must not run beside the next attempt.
-    let [through_gateway, floor, cold] = race(rounds, start_up * 2, [&mut through_gateway, &mut floor, &mut cold]);
-
-    println!("{}, {rounds} rounds in shuffled order", provider.model);
-    print_table(&[
-        ("through the gateway", &through_gateway),
-        ("floor: the CLI started ahead, no sandbox", &floor),
-        ("cold: the CLI started for the call", &cold),
-        ("gateway minus floor, round by round", &through_gateway.minus(&floor)),
-    ]);
-    println!("  a cold start takes {:.1} times as long as the gateway", cold.median() / through_gateway.median());
-    let sizes = gateway.vendor.requests().iter().map(|request| request.size).max();
-    println!("  at most {} bytes reach the vendor", sizes.unwrap());
+pub fn run() {
+    for subject in Subject::each() {
+        let (pace, mut ahead) = (subject.pace(18), Ahead::new(&subject.direct));
+        let [through_gateway, floor, cold] =
+            race(pace, [&mut || subject.through_gateway(), &mut || ahead.time(), &mut || subject.direct.cold().1]);
+        println!("{}", subject.model);
+        print_table(&[
+            ("through the gateway", &through_gateway),
+            ("floor: the CLI started ahead, no sandbox", &floor),
+            ("cold: the CLI started for the call", &cold),
+            ("gateway minus floor, round by round", &through_gateway.minus(&floor)),
+        ]);
+        println!("  a cold start takes {:.1} times as long as the gateway", cold.median() / through_gateway.median());
+        let sizes = subject.gateway.vendor.requests().iter().map(|request| request.size).max();
+        println!("  at most {} bytes reach the vendor", sizes.unwrap());
+    }
 }
 
-/// Asks a CLI that was started ahead, and then starts the next.
-pub fn ask_ahead<'a>(spare: &mut Running<'a>, direct: &'a Direct) -> Duration {
-    let ((), took) = timed(|| spare.ask());
-    *spare = direct.start();
-    took
+pub fn with_busy_cores() {
+    let table = Comparison::against("a cold start, with a thread spinning for each core");
+    for subject in Subject::each() {
+        subject.through_gateway();
+        let _spinning = spin();
+        table.row(subject.model, subject.pace(12), &mut || subject.through_gateway(), &mut || subject.direct.cold().1);
+    }
+}
+
+/// Until what it gives is dropped.
+fn spin() -> Arc<()> {
+    let (handle, began) = (Arc::new(()), Instant::now());
+    for _ in 0..std::thread::available_parallelism().unwrap().get() {
+        let handle = Arc::downgrade(&handle);
+        std::thread::spawn(move || while handle.strong_count() > 0 && began.elapsed() < LONGEST_SPIN {});
+    }
+    handle
+}
+
+pub fn back_to_back() {
+    let table = Comparison::against(&format!("cold starts: the mean of {} calls, each as the last ends", BURST - 1));
+    let mean = |times: Vec<Duration>| times[1..].iter().sum::<Duration>() / (BURST - 1);
+    for subject in Subject::each() {
+        let mut through_gateway = || mean((0..BURST).map(|_| subject.through_gateway()).collect());
+        let mut cold = || {
+            // As behind the gateway, each process exits while the next one starts.
+            let (_exiting, times): (Vec<_>, _) = (0..BURST).map(|_| subject.direct.cold()).unzip();
+            mean(times)
+        };
+        table.row(subject.model, subject.pace(10), &mut through_gateway, &mut cold);
+    }
 }
 
 /// A bare socket, already connected, so that no client library's time is counted.
@@ -71,9 +109,4 @@ pub fn first_token(client: &Client, request: &Value) -> Duration {
     });
     read_to("[DONE]");
     took
-}
-
-pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
 }

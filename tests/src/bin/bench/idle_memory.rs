@@ -22,12 +22,16 @@ pub fn run() {
 
 fn report(gateway: &Gateway, when: &str) {
     std::thread::sleep(Duration::from_secs(2));
-    let runner = gateway.daemon("capitoline-runner");
-    let keepers = runner.children();
+    let keepers = gateway.daemon("capitoline-runner").children();
     let spares = megabytes(&keepers.iter().flat_map(Process::descendants).collect::<Vec<_>>(), RSS);
-    let (frontend, runner) = (megabytes(&[gateway.daemon("capitoline-frontend")], RSS), megabytes(&[runner], RSS));
+    let [frontend, runner] = daemons(gateway, RSS);
     let (together, keepers) = (frontend + runner, megabytes(&keepers, RSS));
     println!("  {when:<24}{frontend:>10.1}{runner:>10.1}{together:>10.1}{keepers:>10.1}{spares:>10.1}");
+}
+
+/// The frontend's and the runner's.
+pub fn daemons(gateway: &Gateway, field: &str) -> [f64; 2] {
+    ["capitoline-frontend", "capitoline-runner"].map(|name| megabytes(&[gateway.daemon(name)], field))
 }
 
 pub fn megabytes(processes: &[Process], field: &str) -> f64 {

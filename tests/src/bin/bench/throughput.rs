@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use capitoline_tests::harness::providers::api::PROVIDER;
-use capitoline_tests::harness::{Client, Daemon, Gateway, Site, chat, paths};
+use capitoline_tests::harness::{Client, Daemon, Gateway, Site, chat, merged, paths};
 use serde_json::json;
 
-use crate::overhead::{CHAT, STAND_IN_CHAT, streamed};
-use crate::wire::Wire;
+use crate::wire::{CHAT, STAND_IN_CHAT, Wire};
 
 const CONNECTIONS: usize = 16;
 const SPAN: Duration = Duration::from_secs(3);
@@ -36,18 +35,11 @@ pub fn run() {
 }
 
 fn calls_a_second(gateway: &Gateway, client: &Client, path: &str) -> f64 {
-    let body = streamed(&chat(PROVIDER.model, "hi"));
+    let body = merged(chat(PROVIDER.model, "hi"), json!({"stream": true}));
     // LiteLLM fails a call now and then under load, and closes that connection. Only successes count.
-    let connect = || Wire::new(client, path, Some(&body));
+    let connect = || Wire::post(client, path, &body).expecting("[DONE]");
     let failures = AtomicUsize::new(0);
-    let call = |wire: &mut Wire| {
-        let done = wire.attempt("[DONE]").is_ok();
-        if !done {
-            failures.fetch_add(1, Relaxed);
-            *wire = connect();
-        }
-        done
-    };
+    let call = |wire: &mut Wire| wire.attempt().inspect_err(|_| _ = failures.fetch_add(1, Relaxed)).is_ok();
     let mut wires: Vec<_> = std::iter::repeat_with(connect).take(CONNECTIONS).collect();
     wires.iter_mut().for_each(|wire| _ = call(wire));
     let start = Instant::now();

@@ -5,40 +5,32 @@ use capitoline_tests::harness::providers::{claude, codex};
 use capitoline_tests::harness::{Provider, Site};
 use serde_json::{Value, json};
 
-use crate::direct::Direct;
-use crate::first_token::{ask_ahead, first_token, timed};
-use crate::race::{print_table, race};
+use crate::direct::{Ahead, Direct};
+use crate::first_token::first_token;
+use crate::race::{Pace, is_wanted};
+use crate::tables::Comparison;
 
-const ROUNDS: usize = 20;
 const TOOLS: usize = 28;
 /// Of history, before the question.
 const TURNS: usize = 100;
 
 pub fn run() {
-    for provider in [&claude::PROVIDER, &codex::PROVIDER] {
-        measure(provider);
+    let table = Comparison::against(&format!("the CLI started ahead, with no sandbox: {TOOLS} tools, {TURNS} turns"));
+    for provider in [&claude::PROVIDER, &codex::PROVIDER].into_iter().filter(|provider| is_wanted(provider.model)) {
+        measure(&table, provider);
     }
 }
 
-fn measure(provider: &Provider) {
+fn measure(table: &Comparison, provider: &Provider) {
     let gateway = Site::with(provider).up();
     let (request, prompt) = workload(provider.model);
     let direct = Direct::new(&gateway, provider, prompt);
-    let (mut spare, start_up) = timed(|| direct.start());
-    let mut through_gateway = || first_token(&gateway.owner, &request);
-    let mut floor = || ask_ahead(&mut spare, &direct);
-    let [through_gateway, floor] = race(ROUNDS, start_up * 3, [&mut through_gateway, &mut floor]);
+    let mut floor = Ahead::new(&direct);
+    let pace = Pace::within(15, floor.start_up * 3);
+    table.row(provider.model, pace, &mut || first_token(&gateway.owner, &request), &mut || floor.time());
     for sent in gateway.vendor.requests() {
         assert_eq!((sent.prompt.tools.len(), sent.prompt.turns.len()), (TOOLS, TURNS + 1));
     }
-
-    let (model, size) = (provider.model, request.to_string().len());
-    println!("{model}, {TOOLS} tools and {TURNS} turns in {size} bytes, {ROUNDS} rounds in shuffled order");
-    print_table(&[
-        ("through the gateway", &through_gateway),
-        ("floor: the CLI started ahead, no sandbox", &floor),
-        ("gateway minus floor, round by round", &through_gateway.minus(&floor)),
-    ]);
 }
 
 /// The same call as a chat request and as the runner's prompt. The tools are about as large as Open WebUI's.

@@ -25,7 +25,7 @@ use events::Events;
 
 pub use account::{REFRESH_PATH, login};
 
-/// The image that is drawn: a PNG of one pixel.
+/// The image that is drawn by default: a PNG of one pixel.
 pub const DRAWING: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 /// The share of the short window that is used, until a call says otherwise.
@@ -35,7 +35,7 @@ pub fn routes() -> Router<Arc<Stage>> {
     let plan = Router::new()
         .route("/codex/models", get(models))
         .route("/codex/responses", post(responses))
-        .route("/codex/images/generations", post(async || Json(json!({"created": 0, "data": [{"b64_json": DRAWING}]}))))
+        .route("/codex/images/generations", post(draw))
         .route("/wham/usage", get(usage));
     account::around(plan, Router::new().route("/v1/responses", post(responses)))
 }
@@ -55,6 +55,10 @@ async fn models() -> Json<Value> {
     Json(
         json!({"models": ([("gpt-6-luna", "list"), ("gpt-6-sol", "list"), ("gpt-6-astra", "list"), ("internal", "hide")].map(model))}),
     )
+}
+
+async fn draw(State(stage): State<Arc<Stage>>) -> Json<Value> {
+    Json(json!({"created": 0, "data": [{"b64_json": stage.drawing.lock().as_deref().unwrap_or(DRAWING)}]}))
 }
 
 /// Each window's name, its minutes, the percentage used, and its reset.
