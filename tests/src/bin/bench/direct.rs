@@ -10,7 +10,7 @@ use capitoline_config::{Config, Layout, Source};
 use capitoline_proto::{Call, Delta, Effort, Prompt, Reply};
 use capitoline_runner::providers::{Action, Actions, Launch, Session};
 use capitoline_runner::{CallDir, Recipe};
-use capitoline_tests::harness::{Provider, Site};
+use capitoline_tests::harness::{Gateway, Provider};
 
 use crate::race::timed;
 
@@ -22,7 +22,9 @@ pub struct Direct {
 }
 
 impl Direct {
-    pub fn new(site: &Site, provider: &Provider, prompt: Prompt) -> Self {
+    pub fn new(site: &Gateway, provider: &Provider, prompt: Prompt) -> Self {
+        // The gateway's own checks of the CLI must not run beside what is timed.
+        site.wait_for_provider(provider.name, "state", "ok");
         let config = Config::layered(None, Some(Source::read(&site.path("overlay.yaml")).unwrap())).unwrap();
         let layout = Layout::new(Some(&site.path("state"))).unwrap();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -40,7 +42,7 @@ impl Direct {
     }
 
     /// Returns once the new process is ready for its call.
-    pub fn start(&self) -> Running<'_> {
+    fn start(&self) -> Running<'_> {
         let Recipe { sandbox, site, dialect, .. } = &self.recipe;
         let dir = CallDir::new(&self.root).unwrap();
         let (launch, session) = dialect.start(site, dir.path(), &dialect.binding(&self.call));
@@ -56,6 +58,12 @@ impl Direct {
         running
     }
 
+    /// The shorter of two starts.
+    pub fn start_up(&self) -> Duration {
+        let start = || timed(|| self.start()).1;
+        start().min(start())
+    }
+
     /// Starts a process for the call. Gives it on its way out, and the time to its first word.
     pub fn cold(&self) -> (Running<'_>, Duration) {
         let (mut running, start_up) = timed(|| self.start());
@@ -68,13 +76,11 @@ impl Direct {
 pub struct Ahead<'a> {
     direct: &'a Direct,
     spare: Running<'a>,
-    pub start_up: Duration,
 }
 
 impl<'a> Ahead<'a> {
     pub fn new(direct: &'a Direct) -> Self {
-        let (spare, start_up) = timed(|| direct.start());
-        Self { direct, spare, start_up }
+        Self { direct, spare: direct.start() }
     }
 
     /// Asks, and then starts the next.
@@ -127,7 +133,9 @@ impl Running<'_> {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        // This closes stdin first.
-        let _ = self.child.wait();
+        self.child.stdin = None;
+        // A CLI with more to print than a pipe holds would not exit.
+        _ = std::io::copy(&mut self.stdout, &mut std::io::sink());
+        _ = self.child.wait();
     }
 }

@@ -40,8 +40,7 @@ impl Subject {
 
     /// The gateway starts a new spare after each call, which must not run beside the next attempt.
     fn pace(&self, seconds: u64) -> Pace {
-        self.through_gateway();
-        Pace::within(seconds, timed(|| self.direct.start()).1 * 2)
+        Pace::within(seconds, self.direct.start_up() * 2)
     }
 }
 
@@ -66,7 +65,6 @@ pub fn run() {
 pub fn with_busy_cores() {
     let table = Comparison::against("a cold start, with a thread spinning for each core");
     for subject in Subject::each() {
-        subject.through_gateway();
         let _spinning = spin();
         table.row(subject.model, subject.pace(12), &mut || subject.through_gateway(), &mut || subject.direct.cold().1);
     }

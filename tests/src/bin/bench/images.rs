@@ -17,7 +17,7 @@ pub fn run() {
     let gateway = Site::with(&PROVIDER).up();
     let direct = Direct::new(&gateway, &PROVIDER, Prompt { output: Output::Image, ..Prompt::of(PROMPT) });
     let mut floor = Ahead::new(&direct);
-    let pace = Pace::within(6, floor.start_up * 2);
+    let pace = Pace::within(6, direct.start_up() * 2);
     let table = Comparison::against("Codex started ahead, with no sandbox, to its picture");
     let post = |format: Option<&str>| {
         Wire::post(&gateway.owner, "/v1/images/generations", &json!({"prompt": PROMPT, "output_format": format}))

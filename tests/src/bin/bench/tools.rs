@@ -26,7 +26,7 @@ fn measure(table: &Comparison, provider: &Provider) {
     let (request, prompt) = workload(provider.model);
     let direct = Direct::new(&gateway, provider, prompt);
     let mut floor = Ahead::new(&direct);
-    let pace = Pace::within(15, floor.start_up * 3);
+    let pace = Pace::within(15, direct.start_up() * 3);
     table.row(provider.model, pace, &mut || first_token(&gateway.owner, &request), &mut || floor.time());
     for sent in gateway.vendor.requests() {
         assert_eq!((sent.prompt.tools.len(), sent.prompt.turns.len()), (TOOLS, TURNS + 1));
