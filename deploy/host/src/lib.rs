@@ -3,6 +3,7 @@
 pub mod alert;
 pub mod cgroup;
 pub mod confine;
+mod heap;
 pub mod log;
 pub mod process;
 pub mod service;

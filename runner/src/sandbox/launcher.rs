@@ -1,4 +1,4 @@
-//! From the keeper to the confined CLI. The only `unsafe` in the project.
+//! From the keeper to the confined CLI.
 #![allow(unsafe_code)]
 
 use std::{
