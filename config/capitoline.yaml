@@ -59,6 +59,7 @@ providers:
     binary: claude
     concurrency: 8
     spares: 2
+    primed_for_s: 300
     args:
       - -p
       - --input-format=stream-json
@@ -113,6 +114,7 @@ providers:
     binary: codex
     concurrency: 8
     spares: 2
+    primed_for_s: 300
     memory_mb: 150
     args: [app-server, --strict-config]
     # Written to each call's config.toml. The features to turn off, and the catalog, come from the installed binary.

@@ -54,6 +54,8 @@ pub struct Provider {
     pub spares: u16,
     /// If set, spares are kept only this long after a call.
     pub spares_for_s: Option<Seconds>,
+    /// If set, one more spare is primed with an opening that calls repeat, until this long after the last of them.
+    pub primed_for_s: Option<Seconds>,
     pub timeout_s: Seconds,
     /// A model's name may end in `-low`, `-medium` or `-high`, which fixes its effort.
     pub effort_names: bool,
@@ -61,6 +63,15 @@ pub struct Provider {
 }
 
 impl Provider {
+    pub fn primes(&self) -> bool {
+        self.spares > 0 && self.primed_for_s.is_some()
+    }
+
+    /// With every slot busy and every spare waiting.
+    pub fn most_processes(&self) -> u32 {
+        u32::from(self.concurrency.get()) + u32::from(self.spares) + u32::from(self.primes())
+    }
+
     /// The kind of the provider named `id`.
     pub fn kind(&self, id: &str) -> Kind {
         self.kind.or(id.parse().ok()).unwrap_or(Kind::Api)
@@ -88,6 +99,7 @@ impl Default for Provider {
             spares: 0,
             effort_names: false,
             spares_for_s: None,
+            primed_for_s: None,
             timeout_s: Seconds::whole(600),
             models: BTreeMap::new(),
         }

@@ -34,7 +34,7 @@ impl Config {
     /// With every slot busy and every spare waiting.
     pub fn memory_needed_mb(&self) -> u64 {
         let clis = self.enabled_providers().filter(|(id, provider)| provider.kind(id) != Kind::Api);
-        clis.map(|(_, cli)| (u64::from(cli.concurrency.get()) + u64::from(cli.spares)) * u64::from(cli.memory_mb)).sum()
+        clis.map(|(_, cli)| u64::from(cli.most_processes()) * u64::from(cli.memory_mb)).sum()
     }
 
     pub fn enabled_councils(&self) -> impl Iterator<Item = (&String, &Council)> {

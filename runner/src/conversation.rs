@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use capitoline_proto::{Call, Failure, Reply, Window};
+use tokio::time::{Instant, timeout_at};
 
 use crate::{
     providers::{Action, Actions, Binding, Dialect, Printed, Question, Session, Site},
@@ -51,7 +52,7 @@ impl Conversation {
         let mut actions = Actions::default();
         session.warm(&mut actions);
         let mut conversation = Self { process, session, actions, noise: Noise(0), exited: false, responded: false };
-        let ready = tokio::time::timeout(START_TIMEOUT, conversation.ready()).await.unwrap_or(Err(Failure::Timeout));
+        let ready = conversation.ready().await;
         if let Err(failure) = &ready {
             // It has seen no client's text yet, so its stderr is safe to log.
             let (failure, stderr): (&str, _) = (failure.into(), conversation.process.stderr_tail());
@@ -60,9 +61,16 @@ impl Conversation {
         ready.map(|()| conversation)
     }
 
+    /// Gives it a call's opening, and waits until it is ready for the turns.
+    pub async fn prime(&mut self, opening: &Call) -> Result<(), Failure> {
+        self.session.prime(opening, &mut self.actions);
+        self.ready().await
+    }
+
     async fn ready(&mut self) -> Result<(), Failure> {
+        let deadline = Instant::now() + START_TIMEOUT;
         loop {
-            match self.next().await {
+            match timeout_at(deadline, self.next()).await.map_err(|_| Failure::Timeout)? {
                 Event::Ready => return Ok(()),
                 Event::Reply(Reply::End(result)) => return Err(result.err().unwrap_or(Failure::Crashed)),
                 _ => {}

@@ -24,10 +24,11 @@ pub async fn answer(pool: &Arc<Pool>, call: &Call, replies: &mut Replies, entry:
     pool.admit(call)?;
     tokio::spawn(refill_after(replies.first_token(), pool.urgent()));
     let began = Instant::now();
-    match attempt(pool, call, replies, entry).await {
+    let result = match attempt(pool, call, replies, entry).await {
         Err(Failure::SignedOut) if pool.renew(began).await => attempt(pool, call, replies, entry).await,
         result => result,
-    }
+    };
+    result.inspect(|_| pool.answered(call))
 }
 
 async fn attempt(pool: &Pool, call: &Call, replies: &mut Replies, entry: &Entry) -> Result<Finish, Failure> {

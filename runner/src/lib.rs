@@ -8,6 +8,7 @@ mod conversation;
 mod engine;
 mod env_file;
 mod files;
+mod habit;
 mod health;
 mod installation;
 mod login;
@@ -23,6 +24,7 @@ mod sandbox;
 mod server;
 mod setup;
 mod sizing;
+mod spare;
 mod stamp;
 mod validate;
 

@@ -1,21 +1,22 @@
 //! Spare processes: started and confined ahead of time, each to serve one call.
 
 use std::{
-    collections::VecDeque,
+    cmp::Reverse,
     sync::{Arc, Weak},
 };
 
+use capitoline_config::Seconds;
 use capitoline_proto::{Call, Failure};
-use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::time::Instant;
-use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     conversation::Conversation,
+    habit::{Habit, Opening},
     providers::{Binding, Dialect, Site},
     renewal::Renewal,
     sandbox::Sandbox,
+    spare::Spare,
 };
 
 /// All that it takes to start a process.
@@ -29,6 +30,17 @@ impl Recipe {
     pub async fn start(&self, binding: &Binding) -> Result<Conversation, Failure> {
         Conversation::start(&self.sandbox, &self.site, &*self.dialect, binding).await
     }
+
+    fn spare(self: &Arc<Self>, binding: &Binding, opening: Option<Opening>) -> Spare {
+        let (recipe, binding) = (self.clone(), binding.clone());
+        Spare::start(opening.clone(), async move {
+            let mut conversation = recipe.start(&binding).await?;
+            if let Some(opening) = opening {
+                conversation.prime(opening.call()).await?;
+            }
+            Ok(conversation)
+        })
+    }
 }
 
 pub struct Pool {
@@ -40,16 +52,12 @@ pub struct Pool {
 #[derive(Default)]
 struct Stock {
     /// Oldest first, and all of the latest call's binding.
-    spares: VecDeque<Spare>,
+    spares: Vec<Spare>,
     binding: Binding,
+    habit: Habit,
     last_used: Option<Instant>,
     /// Calls still waiting for their first token. Starting a process now would take their processor.
     urgent: usize,
-}
-
-enum Spare {
-    Starting(AbortOnDropHandle<Result<Conversation, Failure>>),
-    Ready(Box<Conversation>),
 }
 
 /// Holds off refilling until it is dropped.
@@ -79,12 +87,19 @@ impl Pool {
                 stock.spares.clear();
                 stock.binding = binding;
             }
-            stock.prune();
-            stock.spares.pop_front()?
+            stock.take(call)?
         };
-        match spare {
-            Spare::Starting(task) => task.await.ok()?.ok(),
-            Spare::Ready(conversation) => Some(*conversation),
+        spare.wait().await
+    }
+
+    /// Only an opening that has been answered is primed with, or a faulty one would fail one spare after another.
+    pub fn answered(&self, call: &Call) {
+        if self.recipe.site.settings.primes()
+            && self.recipe.dialect.gains_by_priming(call)
+            && let Some(opening) = Opening::of(call)
+        {
+            self.stock.lock().habit.note(opening, Instant::now());
+            self.tend();
         }
     }
 
@@ -112,38 +127,36 @@ impl Pool {
         if stock.urgent == 0 {
             self.refill(&mut stock);
         }
-        stock.spares.iter().filter(|spare| matches!(spare, Spare::Ready(_))).count()
+        stock.spares.iter().filter(|spare| spare.is_ready()).count()
     }
 
     fn refill(&self, stock: &mut Stock) {
         let settings = &self.recipe.site.settings;
-        let lately = |span: capitoline_config::Seconds| stock.last_used.is_some_and(|used| used.elapsed() < span.get());
+        let lately = |span: Seconds| stock.last_used.is_some_and(|used| used.elapsed() < span.get());
         let wanted = if settings.spares_for_s.is_none_or(lately) { settings.spares.into() } else { 0 };
-        stock.prune();
-        let binding = &stock.binding;
-        stock.spares.resize_with(wanted, || {
-            let (recipe, binding) = (self.recipe.clone(), binding.clone());
-            Spare::Starting(AbortOnDropHandle::new(tokio::spawn(async move { recipe.start(&binding).await })))
+        if let Some(span) = settings.primed_for_s {
+            stock.habit.expire(span.get(), Instant::now());
+        }
+        let Stock { spares, binding, habit, .. } = stock;
+        let primed = habit.opening().filter(|_| wanted > 0).cloned();
+        // Those that stay are struck off what is wanted, and the rest is started.
+        let mut missing: Vec<_> = primed.map(Some).into_iter().chain(vec![None; wanted]).collect();
+        spares.retain_mut(|spare| {
+            let place = missing.iter().position(|opening| *opening == spare.opening);
+            place.filter(|_| spare.is_alive()).map(|place| missing.remove(place)).is_some()
         });
+        spares.extend(missing.into_iter().map(|opening| self.recipe.spare(binding, opening)));
     }
 }
 
 impl Stock {
-    /// Forgets the dead, and puts those that are ready first.
-    fn prune(&mut self) {
-        self.spares.retain_mut(|spare| {
-            if let Spare::Starting(task) = spare
-                && task.is_finished()
-            {
-                let Some(Ok(Ok(conversation))) = tokio::task::unconstrained(task).now_or_never() else { return false };
-                *spare = Spare::Ready(Box::new(conversation));
-            }
-            match spare {
-                Spare::Starting(_) => true,
-                Spare::Ready(conversation) => conversation.is_alive(),
-            }
-        });
-        self.spares.make_contiguous().sort_by_key(|spare| matches!(spare, Spare::Starting(_)));
+    /// The one that is furthest along: primed, else ready, else the oldest.
+    fn take(&mut self, call: &Call) -> Option<Spare> {
+        self.spares.retain_mut(Spare::is_alive);
+        let fits = |(_, spare): &(_, &Spare)| spare.opening.as_ref().is_none_or(|opening| opening.opens(call));
+        let progress = |(_, spare): &(_, &Spare)| Reverse(spare.is_ready().then_some(spare.opening.is_some()));
+        let (place, _) = self.spares.iter().enumerate().filter(fits).min_by_key(progress)?;
+        Some(self.spares.remove(place))
     }
 }
 

@@ -43,7 +43,7 @@ impl Setup {
     pub fn new(host: &Host, id: &str, cli: &'static dyn Cli, settings: &Provider) -> Self {
         let borrow = cli.traits().borrow.as_ref().filter(|_| host.up && settings.login_dir.is_none());
         // As many again may be on their way out, and a check needs a few.
-        let lives = 2 * usize::from(settings.concurrency.get()) + 2 * usize::from(settings.spares) + 4;
+        let lives = 2 * settings.most_processes() as usize + 4;
         Self {
             id: id.into(),
             settings: settings.clone(),

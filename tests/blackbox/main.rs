@@ -69,6 +69,7 @@ mod open_mode;
 mod openapi;
 mod package;
 mod pauses;
+mod priming;
 mod public_check;
 mod queue;
 mod requests;

@@ -106,6 +106,11 @@ pub trait Dialect: Send + Sync {
         Binding::default()
     }
 
+    /// Whether [`Session::prime`] would save such a call enough time to be worth a process.
+    fn gains_by_priming(&self, _call: &Call) -> bool {
+        false
+    }
+
     /// A process for one call, in the empty directory `dir`.
     fn start(&self, site: &Site, dir: &Path, binding: &Binding) -> (Launch, Box<dyn Session>);
 

@@ -9,6 +9,11 @@ pub trait Session: Send {
     /// The process has started: do all that can be done before the call is known, and end with [`Action::Ready`].
     fn warm(&mut self, out: &mut Actions);
 
+    /// Take in all of the coming call but its turns, at no cost in quota, and end with [`Action::Ready`] again.
+    fn prime(&mut self, _opening: &Call, out: &mut Actions) {
+        out.push(Action::Ready);
+    }
+
     fn begin(&mut self, call: &Call, out: &mut Actions);
 
     fn stdout(&mut self, line: &[u8], out: &mut Actions);

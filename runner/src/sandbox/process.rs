@@ -1,6 +1,6 @@
 //! The runner's handle on a confined process.
 
-use std::{collections::VecDeque, io, num::NonZeroU32, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
+use std::{io, num::NonZeroU32, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
 
 use capitoline_host::{
     cgroup::{Group, Tree},
@@ -17,7 +17,7 @@ use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
 };
 use tokio_util::{
-    bytes::{Buf, Bytes},
+    bytes::{Bytes, BytesMut},
     codec::{AnyDelimiterCodec, FramedRead},
 };
 
@@ -75,7 +75,7 @@ impl Sandbox {
             stdin: keeper.stdin.take(),
             stdout: keeper.stdout.take().map(|pipe| FramedRead::new(pipe, lines(LONGEST_LINE))),
             stderr: keeper.stderr.take().map(|pipe| FramedRead::new(pipe, lines(LONGEST_ERROR_LINE))),
-            unsent: VecDeque::new(),
+            unsent: BytesMut::new(),
             closing: false,
             stderr_tail: Vec::new(),
             living: Some(Living { keeper, dir, _group: group, _life: life }),
@@ -88,7 +88,7 @@ pub struct Process {
     stdin: Option<ChildStdin>,
     stdout: Option<FramedRead<ChildStdout, AnyDelimiterCodec>>,
     stderr: Option<FramedRead<ChildStderr, AnyDelimiterCodec>>,
-    unsent: VecDeque<Bytes>,
+    unsent: BytesMut,
     closing: bool,
     stderr_tail: Vec<u8>,
     /// Taken on drop.
@@ -121,9 +121,10 @@ pub enum Heard {
 }
 
 impl Process {
-    /// Queues bytes for stdin. They go out during [`Self::listen`], so that neither side waits on a full pipe.
+    /// Queues bytes for stdin. They go out during [`Self::listen`], so that neither side waits on a full pipe,
+    /// and together, so that the process wakes once.
     pub fn send(&mut self, bytes: Vec<u8>) {
-        self.unsent.extend((!bytes.is_empty()).then(|| bytes.into()));
+        self.unsent.unsplit(Bytes::from(bytes).into());
     }
 
     /// Once all that is queued has gone out.
@@ -156,10 +157,16 @@ impl Process {
                 self.stdin = None;
             }
             let (stdin, stdout, stderr) = (self.stdin.as_mut(), self.stdout.as_mut(), self.stderr.as_mut());
-            let unsent = self.unsent.front().filter(|_| stdout.is_some());
+            let unsent = Some(&mut self.unsent).filter(|unsent| !unsent.is_empty() && stdout.is_some());
             tokio::select! {
                 biased;
-                Some(written) = async { Some(stdin?.write(unsent?).await) } => self.sent(written),
+                Some(written) = async { Some(stdin?.write_buf(unsent?).await) } => match written {
+                    // It has stopped reading. What it printed, or its exit, will say why.
+                    Err(_) => self.stdin = None,
+                    // A large request's memory is not held for the length of its answer.
+                    Ok(_) if self.unsent.is_empty() => self.unsent = BytesMut::new(),
+                    Ok(_) => {}
+                },
                 Some(line) = async { Some(stdout?.next().await) } => match line {
                     Some(line) => return line.map_or(Heard::Flood, Heard::Stdout),
                     None => self.stdout = None,
@@ -170,15 +177,6 @@ impl Process {
                 },
                 else => return self.exit().await,
             }
-        }
-    }
-
-    fn sent(&mut self, written: io::Result<usize>) {
-        match (written, self.unsent.front_mut()) {
-            (Ok(count), Some(front)) if count < front.len() => front.advance(count),
-            (Ok(_), _) => drop(self.unsent.pop_front()),
-            // It has stopped reading. What it printed, or its exit, will say why.
-            (Err(_), _) => self.stdin = None,
         }
     }
 

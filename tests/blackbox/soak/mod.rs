@@ -60,7 +60,9 @@ impl Soak {
         let seats: Vec<_> = providers[..3].iter().map(|it| json!({"family": it.name, "chain": [it.model]})).collect();
         let site = providers.iter().fold(consult::site(), |site, provider| (provider.install)(site)).configure(json!({
             "council": {call::CLI_COUNCIL: {"seats": seats, "judge": {"chain": ["local-pro"]}, "ranking": false}},
-            "providers": {"antigravity": {"spares_for_s": null}},
+            "providers": {
+                "antigravity": {"spares_for_s": null}, "claude": {"primed_for_s": 2}, "codex": {"primed_for_s": 2},
+            },
         }));
         let (gateway, mut random) = (site.up(), fastrand::Rng::with_seed(seed.into()));
         let calls: Vec<_> = (0..count).map(|number| Call::draw(number, &providers, &mut random)).collect();

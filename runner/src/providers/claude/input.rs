@@ -18,7 +18,7 @@ pub fn list_models() -> Value {
     control(LIST_MODELS, &json!({ "subtype": "list_models" }))
 }
 
-/// Only the first one counts, so it must wait for the call.
+/// Only the first one counts, so it must wait for the call or its opening.
 pub fn initialize(call: &Call) -> Value {
     let system: Vec<_> = tools::instructions(&call.prompt).filter(|text| !text.is_empty()).collect();
     let mut request = json!({ "subtype": "initialize", "systemPrompt": [system.join("\n\n")] });

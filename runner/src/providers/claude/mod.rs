@@ -9,7 +9,7 @@ mod session;
 
 use std::{path::Path, sync::Arc};
 
-use capitoline_proto::{Capabilities, SchemaForm};
+use capitoline_proto::{Call, Capabilities, SchemaForm};
 use serde_json::{Value, json};
 
 use super::{
@@ -74,6 +74,10 @@ impl Cli for Claude {
 }
 
 impl Dialect for Claude {
+    fn gains_by_priming(&self, _: &Call) -> bool {
+        true
+    }
+
     fn start(&self, site: &Site, dir: &Path, _: &Binding) -> (Launch, Box<dyn Session>) {
         let launch = signed(site, dir).args(site.args());
         (

@@ -22,6 +22,8 @@ pub struct ClaudeSession {
 enum Phase {
     #[default]
     Waiting,
+    /// It has the model, the system prompt and the tools.
+    Opened,
     /// The turns before `next` are in, and the last of them has yet to be acknowledged.
     History {
         prompt: Arc<Prompt>,
@@ -37,10 +39,14 @@ impl Session for ClaudeSession {
         out.send(&input::list_models());
     }
 
+    fn prime(&mut self, opening: &Call, out: &mut Actions) {
+        self.open(opening, out);
+        self.warm(out);
+    }
+
     fn begin(&mut self, call: &Call, out: &mut Actions) {
         self.content = Content::new(call.prompt.clone());
-        out.send(&input::initialize(call));
-        out.send(&input::settings(call));
+        self.open(call, out);
         self.feed(call.prompt.clone(), 0, out);
     }
 
@@ -81,6 +87,13 @@ fn control(response: &Value, out: &mut Actions) {
 impl ClaudeSession {
     pub fn new(killable: bool) -> Self {
         Self { killable, ..Self::default() }
+    }
+
+    fn open(&mut self, call: &Call, out: &mut Actions) {
+        if matches!(std::mem::replace(&mut self.phase, Phase::Opened), Phase::Waiting) {
+            out.send(&input::initialize(call));
+            out.send(&input::settings(call));
+        }
     }
 
     /// Sends turns up to the next of the user's. The CLI queues those but applies an assistant's at once, so sending

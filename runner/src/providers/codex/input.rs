@@ -32,17 +32,20 @@ pub fn plain_thread() -> Value {
 }
 
 /// Tools belong to a thread, so a call that has any cannot use the plain one.
-pub fn thread_with_tools(prompt: &Prompt) -> Option<Value> {
+pub fn needs_own_thread(prompt: &Prompt) -> bool {
+    prompt.output == Output::Image || !prompt.tools.is_empty()
+}
+
+pub fn own_thread(prompt: &Prompt) -> Value {
     let (field, value) = match prompt.output {
         Output::Image => ("config", json!({ "features.image_generation": true })),
-        _ if prompt.tools.is_empty() => return None,
         _ => ("dynamicTools", prompt.callable().map(offer::tool).collect()),
     };
     let mut thread = plain_thread();
     thread["params"][field] = value;
     // Nothing else marks the last of several calls, or gives the usage before they are answered.
     thread["params"]["experimentalRawEvents"] = true.into();
-    Some(thread)
+    thread
 }
 
 /// The whole conversation, its last turn too: as a turn's input, `$name` would pull in a skill.

@@ -12,6 +12,7 @@ mod survey;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::*;
+use capitoline_proto::Call;
 use serde_json::json;
 
 use super::{Binding, Borrow, Cli, Dialect, Launch, Printed, Question, Rehearsal, Session, SignIn, Site, Step, Traits};
@@ -68,6 +69,10 @@ impl Cli for Codex {
 }
 
 impl Dialect for Home {
+    fn gains_by_priming(&self, call: &Call) -> bool {
+        input::needs_own_thread(&call.prompt)
+    }
+
     fn start(&self, site: &Site, dir: &Path, _: &Binding) -> (Launch, Box<dyn Session>) {
         let launch = self.launch(site, dir).args(site.args()).env(NO_REFRESH.0, NO_REFRESH.1);
         (launch, Box::new(session::CodexSession::default()))

@@ -9,6 +9,8 @@ use crate::providers::{Action, Actions, Session, tools};
 #[derive(Default)]
 pub struct CodexSession {
     thread: String,
+    /// The thread has the tools of the coming call.
+    primed: bool,
     call: Option<Call>,
     /// The turn has started. Raw items before that are the echo of the history.
     asked: bool,
@@ -48,12 +50,14 @@ impl Session for CodexSession {
         out.send(&input::plain_thread());
     }
 
+    fn prime(&mut self, opening: &Call, out: &mut Actions) {
+        self.open(opening, out);
+        self.primed = true;
+    }
+
     fn begin(&mut self, call: &Call, out: &mut Actions) {
         self.call = Some(call.clone());
-        match input::thread_with_tools(&call.prompt) {
-            Some(thread) => out.send(&thread),
-            None => self.proceed(out),
-        }
+        self.open(call, out);
     }
 
     fn stdout(&mut self, line: &[u8], out: &mut Actions) {
@@ -70,6 +74,14 @@ impl Session for CodexSession {
 }
 
 impl CodexSession {
+    fn open(&self, call: &Call, out: &mut Actions) {
+        if input::needs_own_thread(&call.prompt) && !self.primed {
+            out.send(&input::own_thread(&call.prompt));
+        } else {
+            self.proceed(out);
+        }
+    }
+
     /// The thread has started.
     fn proceed(&self, out: &mut Actions) {
         let Some(call) = &self.call else { return out.push(Action::Ready) };

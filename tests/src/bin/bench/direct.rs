@@ -10,7 +10,8 @@ use capitoline_config::{Config, Layout, Source};
 use capitoline_proto::{Call, Delta, Effort, Prompt, Reply};
 use capitoline_runner::providers::{Action, Actions, Launch, Session};
 use capitoline_runner::{CallDir, Recipe};
-use capitoline_tests::harness::{Gateway, Provider};
+use capitoline_tests::harness::{Gateway, Provider, Site};
+use serde_json::json;
 
 use crate::race::timed;
 
@@ -58,9 +59,19 @@ impl Direct {
         running
     }
 
+    /// As the runner prepares a spare for a call that opens as the last ones did.
+    fn start_primed(&self) -> Running<'_> {
+        let mut running = self.start();
+        if self.recipe.dialect.gains_by_priming(&self.call) {
+            running.session.prime(&self.call, &mut running.actions);
+            running.run_until(|action| *action == Action::Ready);
+        }
+        running
+    }
+
     /// The shorter of two starts.
     pub fn start_up(&self) -> Duration {
-        let start = || timed(|| self.start()).1;
+        let start = || timed(|| self.start_primed()).1;
         start().min(start())
     }
 
@@ -75,19 +86,36 @@ impl Direct {
 /// The floor: a CLI that was started before its call.
 pub struct Ahead<'a> {
     direct: &'a Direct,
+    start: fn(&Direct) -> Running,
     spare: Running<'a>,
 }
 
 impl<'a> Ahead<'a> {
-    pub fn new(direct: &'a Direct) -> Self {
-        Self { direct, spare: direct.start() }
+    pub fn new(direct: &'a Direct, opening: Opening) -> Self {
+        let start = if opening == Opening::Repeated { Direct::start_primed } else { Direct::start };
+        Self { direct, start, spare: start(direct) }
     }
 
     /// Asks, and then starts the next.
     pub fn time(&mut self) -> Duration {
         let took = self.spare.ask();
-        self.spare = self.direct.start();
+        self.spare = (self.start)(self.direct);
         took
+    }
+}
+
+/// Whether a call has the model, system prompt and tools of those before it, so that a spare can be primed with them.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Opening {
+    Repeated,
+    New,
+}
+
+impl Opening {
+    /// A gateway that meets every call so.
+    pub fn gateway(self, provider: &Provider) -> Gateway {
+        let settings = if self == Self::New { json!({"primed_for_s": null}) } else { json!({}) };
+        Site::with(provider).configure_provider(provider.name, settings).up()
     }
 }
 
@@ -115,15 +143,17 @@ impl Running<'_> {
 
     fn run_until(&mut self, wanted: impl Fn(&Action) -> bool) {
         loop {
+            let mut unsent = Vec::new();
             for action in &mut self.actions {
                 match action {
                     _ if wanted(&action) => return,
-                    Action::Send(bytes) => self.child.stdin.as_ref().unwrap().write_all(&bytes).unwrap(),
+                    Action::Send(bytes) => unsent.extend(bytes),
                     Action::Write(path, content) => self.dir.write(&path, &content).unwrap(),
                     Action::Reply(Reply::End(end)) => panic!("the call ended early: {end:?}"),
                     _ => {}
                 }
             }
+            self.child.stdin.as_ref().unwrap().write_all(&unsent).unwrap();
             let mut line = String::new();
             assert!(self.stdout.read_line(&mut line).unwrap() > 0, "the CLI exited");
             self.session.stdout(line.trim_end().as_bytes(), &mut self.actions);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use capitoline_proto::Prompt;
-use capitoline_tests::harness::{Client, Gateway, Provider, Site, chat, merged, providers};
+use capitoline_tests::harness::{Client, Gateway, Provider, chat, merged, providers};
 use serde_json::{Value, json};
 
-use crate::direct::{Ahead, Direct};
+use crate::direct::{Ahead, Direct, Opening};
 use crate::race::{Pace, is_wanted, race, timed};
 use crate::tables::{Comparison, print_table};
 
@@ -26,11 +26,11 @@ struct Subject {
 
 impl Subject {
     fn each() -> impl Iterator<Item = Self> {
-        providers::REAL_CLIS.iter().copied().filter(|provider| is_wanted(provider.model)).map(Self::new)
+        wanted().map(|provider| Self::new(provider, Opening::Repeated))
     }
 
-    fn new(provider: &Provider) -> Self {
-        let gateway = Site::with(provider).up();
+    fn new(provider: &Provider, opening: Opening) -> Self {
+        let gateway = opening.gateway(provider);
         Self { model: provider.model, direct: Direct::new(&gateway, provider, Prompt::of(PROMPT)), gateway }
     }
 
@@ -44,12 +44,20 @@ impl Subject {
     }
 }
 
+fn wanted() -> impl Iterator<Item = &'static Provider> {
+    providers::REAL_CLIS.iter().copied().filter(|provider| is_wanted(provider.model))
+}
+
 pub fn run() {
-    for subject in Subject::each() {
-        let (pace, mut ahead) = (subject.pace(18), Ahead::new(&subject.direct));
+    // For a call with no tools, only Claude Code is primed.
+    let unprimed = wanted().filter(|provider| provider.name == providers::claude::PROVIDER.name);
+    let unprimed = unprimed.map(|provider| (provider, Opening::New));
+    for (provider, opening) in unprimed.chain(wanted().map(|provider| (provider, Opening::Repeated))) {
+        let subject = Subject::new(provider, opening);
+        let (pace, mut ahead) = (subject.pace(30), Ahead::new(&subject.direct, opening));
         let [through_gateway, floor, cold] =
             race(pace, [&mut || subject.through_gateway(), &mut || ahead.time(), &mut || subject.direct.cold().1]);
-        println!("{}", subject.model);
+        println!("{}, opening: {opening:?}", subject.model);
         print_table(&[
             ("through the gateway", &through_gateway),
             ("floor: the CLI started ahead, no sandbox", &floor),

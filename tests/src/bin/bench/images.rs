@@ -5,7 +5,7 @@ use capitoline_tests::harness::Site;
 use capitoline_tests::harness::providers::codex::PROVIDER;
 use serde_json::json;
 
-use crate::direct::{Ahead, Direct};
+use crate::direct::{Ahead, Direct, Opening};
 use crate::question::picture;
 use crate::race::Pace;
 use crate::tables::Comparison;
@@ -16,7 +16,7 @@ const PROMPT: &str = "a dot";
 pub fn run() {
     let gateway = Site::with(&PROVIDER).up();
     let direct = Direct::new(&gateway, &PROVIDER, Prompt { output: Output::Image, ..Prompt::of(PROMPT) });
-    let mut floor = Ahead::new(&direct);
+    let mut floor = Ahead::new(&direct, Opening::Repeated);
     let pace = Pace::within(6, direct.start_up() * 2);
     let table = Comparison::against("Codex started ahead, with no sandbox, to its picture");
     let post = |format: Option<&str>| {

@@ -1,11 +1,11 @@
 //! The time to the first word for an agent's request: many tools and a long history.
 
 use capitoline_proto::{Part, Prompt, Role, Tool, Turn};
+use capitoline_tests::harness::Provider;
 use capitoline_tests::harness::providers::{claude, codex};
-use capitoline_tests::harness::{Provider, Site};
 use serde_json::{Value, json};
 
-use crate::direct::{Ahead, Direct};
+use crate::direct::{Ahead, Direct, Opening};
 use crate::first_token::first_token;
 use crate::race::{Pace, is_wanted};
 use crate::tables::Comparison;
@@ -17,17 +17,18 @@ const TURNS: usize = 100;
 pub fn run() {
     let table = Comparison::against(&format!("the CLI started ahead, with no sandbox: {TOOLS} tools, {TURNS} turns"));
     for provider in [&claude::PROVIDER, &codex::PROVIDER].into_iter().filter(|provider| is_wanted(provider.model)) {
-        measure(&table, provider);
+        [Opening::New, Opening::Repeated].into_iter().for_each(|opening| measure(&table, provider, opening));
     }
 }
 
-fn measure(table: &Comparison, provider: &Provider) {
-    let gateway = Site::with(provider).up();
+fn measure(table: &Comparison, provider: &Provider, opening: Opening) {
+    let gateway = opening.gateway(provider);
     let (request, prompt) = workload(provider.model);
     let direct = Direct::new(&gateway, provider, prompt);
-    let mut floor = Ahead::new(&direct);
+    let mut floor = Ahead::new(&direct, opening);
     let pace = Pace::within(15, direct.start_up() * 3);
-    table.row(provider.model, pace, &mut || first_token(&gateway.owner, &request), &mut || floor.time());
+    let label = format!("{}, opening: {opening:?}", provider.model);
+    table.row(&label, pace, &mut || first_token(&gateway.owner, &request), &mut || floor.time());
     for sent in gateway.vendor.requests() {
         assert_eq!((sent.prompt.tools.len(), sent.prompt.turns.len()), (TOOLS, TURNS + 1));
     }
