@@ -143,6 +143,15 @@ fn it_takes_a_key_under_any_host_name_and_no_foreign_origin() {
 }
 
 #[test]
+fn a_bad_header_is_refused_as_on_any_route() {
+    let gateway = Site::bare().up();
+    let unaccepting = Reply::from(gateway.owner.begin("/mcp", &json!({})));
+    assert!(unaccepting.assert_error(406, "bad_request").contains("text/event-stream"));
+    let outdated = Reply::from(send(&gateway.owner, "2020-01-01", "list_models", json!({})));
+    assert!(outdated.assert_error(400, "bad_request").contains("2020-01-01"));
+}
+
+#[test]
 fn the_body_limit_is_the_gateways_own() {
     let gateway = site().configure(json!({"limits": {"body_bytes": 6 << 20}})).up();
     let padded = |padding: Value| {

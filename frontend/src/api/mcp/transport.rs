@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    body::{Body, Bytes},
+    body::{Body, Bytes, to_bytes},
     extract::Request,
     http::header::CONTENT_TYPE,
     response::{IntoResponse, Response},
@@ -15,7 +15,10 @@ use rmcp::transport::streamable_http_server::{
 use tokio::time::timeout;
 
 use super::server::Server;
-use crate::api::respond::UNBUFFERED;
+use crate::{
+    api::respond::UNBUFFERED,
+    error::{Code, excerpt},
+};
 
 const EVENT_STREAM: &str = "text/event-stream";
 
@@ -31,9 +34,19 @@ pub async fn exchange(server: Server, request: Request, keepalive: Duration) -> 
         StreamableHttpService::new(move || Ok(server.clone()), Arc::new(NeverSessionManager::default()), settings);
     let mut reply = Box::pin(async move { service.handle(request).await.into_response() });
     match timeout(keepalive, &mut reply).await {
-        Ok(response) => (UNBUFFERED, response).into_response(),
+        Ok(response) => (UNBUFFERED, explained(response).await).into_response(),
         Err(_) => keep_talking(reply, keepalive),
     }
+}
+
+/// rmcp refuses a bad header in bare text of no media type.
+async fn explained(response: Response) -> Response {
+    let status = response.status();
+    if !status.is_client_error() || response.headers().contains_key(CONTENT_TYPE) {
+        return response;
+    }
+    let text = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    (status, Code::BadRequest.because(excerpt(&String::from_utf8_lossy(&text), 300))).into_response()
 }
 
 /// From revision 2026-07-28 on, rmcp sends not even a header before its first message, and proxies cut a silent call.

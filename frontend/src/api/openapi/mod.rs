@@ -16,7 +16,8 @@ pub async fn describe() -> Json<Value> {
         paths[operation.path][operation.method] = operation.describe(&mut generator);
     }
     let error = json!({
-        "description": "An error. `/v1/messages` adds `type` and `request_id`, as Anthropic does.",
+        "description": "An error. `/v1/messages` adds `type` and `request_id`, as Anthropic does. \
+                        `/mcp` refuses a message that it cannot read in JSON-RPC's form.",
         "content": { "application/json": { "schema": generator.subschema_for::<ErrorBody>() } },
     });
     Json(json!({
