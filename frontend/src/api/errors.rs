@@ -2,7 +2,6 @@
 
 use axum::{
     Json,
-    extract::rejection::PathRejection,
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -57,11 +56,5 @@ impl IntoResponse for ApiError {
         // For a dialect that words its errors in another way.
         response.extensions_mut().insert(self);
         response
-    }
-}
-
-impl From<PathRejection> for ApiError {
-    fn from(rejection: PathRejection) -> Self {
-        Code::BadRequest.because(rejection.body_text())
     }
 }

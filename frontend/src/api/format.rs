@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::{ask::Schema, error::ApiError};
+use crate::{
+    ask::{Schema, Stops},
+    error::ApiError,
+};
 
 /// As Responses and Messages write it. Chat nests all but the type.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -52,4 +55,18 @@ impl Format {
         let name = self.name.or_else(|| self.schema.as_ref().map(|_| "answer".into()));
         Self { kind: self.kind.or_else(|| Some("text".into())), name, ..self }
     }
+}
+
+/// JSON that is cut cannot fit a schema, so beside one the sequences are ignored.
+pub fn stops(
+    sequences: Vec<String>,
+    schema: Option<&Schema>,
+    param: &str,
+    ignored: &mut Vec<String>,
+) -> Result<Stops, ApiError> {
+    if schema.is_some() && sequences.iter().any(|sequence| !sequence.is_empty()) {
+        ignored.push(param.into());
+        return Ok(Stops::default());
+    }
+    Stops::new(sequences, param)
 }

@@ -18,6 +18,7 @@ mod mcp;
 mod messages;
 mod models;
 mod openapi;
+mod padding;
 mod params;
 mod reader;
 mod respond;

@@ -3,15 +3,12 @@
 
 use std::{num::NonZeroUsize, sync::Arc};
 
-use axum::{
-    Extension, Json,
-    extract::{Path, State, rejection::PathRejection},
-};
+use axum::{Extension, Json, extract::State};
 use capitoline_proto::{Capabilities, Effort};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Params;
+use super::params::{Named, Params};
 use crate::{
     dispatch::Context,
     error::ApiError,
@@ -97,9 +94,9 @@ pub async fn list(
 pub async fn one(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-    name: Result<Path<String>, PathRejection>,
+    Named(name): Named,
 ) -> Result<Json<Model>, ApiError> {
-    describe(roster::find(&gateway, &context.caller, &name?).await?).map(Json)
+    describe(roster::find(&gateway, &context.caller, &name).await?).map(Json)
 }
 
 fn describe(entry: Entry) -> Result<Model, ApiError> {

@@ -1,14 +1,26 @@
-//! A query string, read as people write it.
+//! What a request says in its URL.
 
 use axum::{
-    extract::{FromRequestParts, Query},
+    extract::{FromRequestParts, Path, Query},
     http::{Uri, request::Parts},
 };
 use serde::de::DeserializeOwned;
 
 use crate::error::{ApiError, Code, excerpt};
 
-/// An empty value is absent, as a form sends it.
+/// The name or id in a route's path.
+pub struct Named(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Named {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        let path = Path::from_request_parts(parts, state).await;
+        path.map(|Path(name)| Self(name)).map_err(|rejection| Code::BadRequest.because(rejection.body_text()))
+    }
+}
+
+/// A query string, read as people write it. An empty value is absent, as a form sends it.
 pub struct Params<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {

@@ -4,7 +4,7 @@ use capitoline_config::Limits;
 use capitoline_proto::{Part, Prompt, ToolCall, is_json_object};
 
 use crate::{
-    ask::{Conversation, Schema, Stops, image},
+    ask::{Conversation, image},
     error::ApiError,
 };
 
@@ -79,20 +79,6 @@ pub fn past_call(
 pub fn tool_result(call_id: String, content: Vec<Part>) -> Vec<Part> {
     let (images, texts): (Vec<_>, _) = content.into_iter().partition(|part| matches!(part, Part::Image(_)));
     [Part::ToolResult { call_id, text: joined(texts) }].into_iter().chain(images).collect()
-}
-
-/// JSON that is cut cannot fit a schema, so beside one the sequences are ignored.
-pub fn stops(
-    sequences: Vec<String>,
-    schema: Option<&Schema>,
-    param: &str,
-    ignored: &mut Vec<String>,
-) -> Result<Stops, ApiError> {
-    if schema.is_some() && sequences.iter().any(|sequence| !sequence.is_empty()) {
-        ignored.push(param.into());
-        return Ok(Stops::default());
-    }
-    Stops::new(sequences, param)
 }
 
 /// A field that its object's type calls for.

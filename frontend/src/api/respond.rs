@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use axum::{
     Json,
-    body::{Body, Bytes},
+    body::Body,
     http::{HeaderValue, header},
     response::{
         IntoResponse, Response, Sse,
@@ -12,13 +12,16 @@ use axum::{
     },
 };
 use capitoline_config::Server;
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::{sync::mpsc, time::timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::body::Held;
+use super::{
+    body::Held,
+    padding::{UNBUFFERED, padded},
+};
 use crate::{
     ask::{Completion, Event},
     error::{ApiError, Code},
@@ -29,7 +32,7 @@ use crate::{
 const BACKLOG: usize = 64;
 
 /// A JSON response. If the work is slow, the status goes out first, and then spaces until the JSON.
-pub async fn json<T: Serialize>(
+pub async fn json<T: Serialize + 'static>(
     server: &Server,
     work: impl Future<Output = Result<T, ApiError>> + Send + 'static,
 ) -> Response {
@@ -37,24 +40,13 @@ pub async fn json<T: Serialize>(
     if let Ok(result) = timeout(server.heartbeat_after_s.get(), &mut work).await {
         return result.map(Json).into_response();
     }
-    let (space, interval) = (Bytes::from_static(b" "), server.keepalive_s.get());
-    let rest = stream::unfold(Some(work), move |work| async move {
-        let mut work = work?;
-        Some(match timeout(interval, &mut work).await {
-            Ok(result) => (late(result), None),
-            Err(_) => (Bytes::from_static(b" "), Some(work)),
-        })
-    });
-    let body = Body::from_stream(stream::iter([space]).chain(rest).map(Ok::<_, Infallible>));
+    let body = padded(" ", server.keepalive_s.get(), work.map(late));
     ([(header::CONTENT_TYPE, "application/json")], UNBUFFERED, body).into_response()
 }
 
-/// Asks nginx to pass each piece on as it comes.
-pub const UNBUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
-
 /// The end of a body whose status has gone out. An error is not JSON on purpose: SDKs take an error object under a
 /// 200 for success, but raise on this, and do not repeat the call.
-fn late<T: Serialize>(result: Result<T, ApiError>) -> Bytes {
+fn late<T: Serialize>(result: Result<T, ApiError>) -> Body {
     let encode = |value| serde_json::to_vec(&value).map_err(|error| Code::BadOutput.because(error.to_string()));
     let failed = |error: ApiError| format!("\nerror: {}\n", error.to_string().replace(['\r', '\n'], " ")).into_bytes();
     result.and_then(encode).unwrap_or_else(failed).into()
@@ -62,7 +54,7 @@ fn late<T: Serialize>(result: Result<T, ApiError>) -> Bytes {
 
 /// How a dialect writes an answer: whole, or as the one event stream.
 pub trait Render: Send + 'static {
-    type Whole: Serialize;
+    type Whole: Serialize + 'static;
 
     fn whole(self, completion: Completion) -> impl Future<Output = Self::Whole> + Send;
     fn open(&mut self) -> Vec<sse::Event>;

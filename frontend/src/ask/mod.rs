@@ -6,6 +6,7 @@ mod conversation;
 pub mod council;
 pub mod image;
 pub mod progress;
+mod relay;
 pub mod report;
 mod schema;
 mod stop;
@@ -16,6 +17,7 @@ use capitoline_proto::{Effort, Prompt};
 
 pub use answer::{Answer, Audience, Completion, Event, Sink};
 pub use conversation::Conversation;
+pub use relay::relay;
 pub use schema::{Adapted, Schema};
 pub use stop::{Cutter, Stops};
 

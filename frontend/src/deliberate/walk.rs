@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use capitoline_proto::{Delta, Finish};
-use futures_util::future;
 use tokio::{
     sync::mpsc,
     time::{Instant, timeout_at},
@@ -11,7 +10,7 @@ use tokio::{
 
 use super::step::{Heard, Step, Unheard};
 use crate::{
-    ask::{Completion, Event, FieldNames, Sink},
+    ask::{Completion, Event, FieldNames, Sink, relay},
     dispatch::{Bill, Context, Dispatcher, Route},
     error::{ApiError, Code, excerpt},
 };
@@ -87,19 +86,18 @@ impl Walk<'_> {
         sink: &mpsc::Sender<Event>,
         spoken: &mut String,
     ) -> Result<Completion, ApiError> {
-        let (sender, mut events) = mpsc::channel(1);
-        let call = async move { self.call(route, deadline, bill, Some(&sender)).await };
-        let relay = async {
-            while let Some(event) = events.recv().await {
-                match &event {
-                    Event::Delta(Delta::Text(text)) => spoken.push_str(text),
-                    Event::Delta(Delta::Reasoning(_)) => {}
-                    _ => continue,
+        let call = |sender| async move { self.call(route, deadline, bill, Some(&sender)).await };
+        let pass_on = |event| {
+            if let Event::Delta(Delta::Text(text)) = &event {
+                spoken.push_str(text);
+            }
+            async move {
+                if matches!(event, Event::Delta(Delta::Text(_) | Delta::Reasoning(_))) {
+                    _ = sink.send(event).await;
                 }
-                _ = sink.send(event).await;
             }
         };
-        future::join(call, relay).await.0
+        relay(call, pass_on).await
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future};
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Event, Jobs, State, Summary, crashed, desk::Desk, file::File};
 use crate::{
@@ -104,17 +104,15 @@ impl Jobs {
             secret_prompt: !job.prompt_stored,
             ..run.context.clone()
         };
-        let (sink, mut events) = mpsc::channel(1);
-        let work = async move { order.run(&self.dispatcher, &context, minutes, Some(&sink)).await };
-        let relay = async {
-            while let Some(event) = events.recv().await {
-                if let ask::Event::Progress(progress) = event {
-                    self.desk.note(run.number, progress.clone());
-                    self.publish(Event::of_progress(job.clone(), progress));
-                }
+        let work = |sink| async move { order.run(&self.dispatcher, &context, minutes, Some(&sink)).await };
+        let announce = |event| {
+            if let ask::Event::Progress(progress) = event {
+                self.desk.note(run.number, progress.clone());
+                self.publish(Event::of_progress(job.clone(), progress));
             }
+            future::ready(())
         };
-        future::join(work, relay).await.0
+        ask::relay(work, announce).await
     }
 
     fn keeper(self: &Arc<Self>, run: &Run) -> Keeper {

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::{
-    Extension, Json,
-    extract::{Path, State, rejection::PathRejection},
-    http::StatusCode,
-};
+use axum::{Extension, Json, extract::State, http::StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::log;
 use crate::{
-    api::{body::Payload, wire},
+    api::{body::Payload, params::Named, wire},
     dispatch::Context,
     error::ApiError,
     gateway::Gateway,
@@ -49,9 +45,8 @@ pub async fn bind(
 pub async fn unbind(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-    id: Result<Path<String>, PathRejection>,
+    Named(id): Named,
 ) -> Result<Json<Unbound>, ApiError> {
-    let Path(id) = id?;
     gateway.auth.bindings.unbind(&id).await?;
     log(&context, "unbound a caller", &id);
     Ok(Json(Unbound { id, unbound: true }))

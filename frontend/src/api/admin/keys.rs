@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::{
-    Extension, Json,
-    extract::{Path, State, rejection::PathRejection},
-    http::StatusCode,
-};
+use axum::{Extension, Json, extract::State, http::StatusCode};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::log;
 use crate::{
-    api::{body::Payload, wire},
+    api::{body::Payload, params::Named, wire},
     dispatch::Context,
     error::ApiError,
     gateway::Gateway,
@@ -58,10 +54,9 @@ pub async fn create(
 pub async fn limit(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-    name: Result<Path<String>, PathRejection>,
+    Named(name): Named,
     body: Payload,
 ) -> Result<Json<KeyLimits>, ApiError> {
-    let Path(name) = name?;
     let limits = gateway.auth.keys.limit(&name, wire::parse(&body.bytes)?).await?;
     log(&context, "changed a key's limits", &name);
     Ok(Json(limits))
@@ -70,9 +65,8 @@ pub async fn limit(
 pub async fn revoke(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-    name: Result<Path<String>, PathRejection>,
+    Named(name): Named,
 ) -> Result<Json<Revoked>, ApiError> {
-    let Path(name) = name?;
     gateway.auth.keys.revoke(&name).await?;
     log(&context, "revoked a key", &name);
     Ok(Json(Revoked { name, revoked: true }))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     Extension, Json,
-    extract::{Path, State, rejection::PathRejection},
+    extract::State,
     http::header,
     response::{IntoResponse, Response},
 };
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::log;
 use crate::{
-    api::{health, respond},
+    api::{health, params::Named, respond},
     dispatch::Context,
     error::{ApiError, Code},
     gateway::Gateway,
@@ -54,9 +54,9 @@ pub async fn config(State(gateway): State<Arc<Gateway>>) -> Json<Value> {
 
 pub async fn deliberation(
     State(gateway): State<Arc<Gateway>>,
-    id: Result<Path<String>, PathRejection>,
+    Named(id): Named,
 ) -> Result<Json<Deliberation>, ApiError> {
-    let (Path(id), unknown) = (id?, || Code::NotFound.because("no call has that deliberation id"));
+    let unknown = || Code::NotFound.because("no call has that deliberation id");
     let wanted = id.clone();
     let calls = gateway.usage.read(move |db| calls::of(db, &wanted, None)).await?;
     (!calls.is_empty()).then_some(Json(Deliberation { deliberation_id: id, calls })).ok_or_else(unknown)

@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use axum::{
-    Extension, Json,
-    extract::{Path, State, rejection::PathRejection},
-    http::StatusCode,
-};
+use axum::{Extension, Json, extract::State, http::StatusCode};
 use capitoline_config::is_model_of;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::log;
 use crate::{
-    api::{body::Payload, wire},
+    api::{body::Payload, params::Named, wire},
     dispatch::{Context, Model},
     error::ApiError,
     gateway::Gateway,
@@ -56,9 +52,8 @@ pub async fn impose(
 pub async fn lift(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-    target: Result<Path<String>, PathRejection>,
+    Named(target): Named,
 ) -> Result<Json<Listing>, ApiError> {
-    let Path(target) = target?;
     let (provider, model) = find(&gateway, &target).await?;
     let pauses = gateway.dispatcher.pauses.lift(&provider, model.as_deref());
     gateway.usage.settle().await;

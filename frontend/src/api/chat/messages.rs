@@ -1,7 +1,6 @@
 //! A chat request's messages.
 
-use capitoline_config::Limits;
-use capitoline_proto::{Part, Prompt, Role};
+use capitoline_proto::{Part, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 
@@ -70,12 +69,11 @@ struct Function {
     arguments: Option<String>,
 }
 
-pub async fn read(messages: Vec<Message>, limits: &Limits, ignored: &mut Vec<String>) -> Result<Prompt, ApiError> {
-    let mut reader = Reader::new("messages", limits, ignored);
+pub async fn read(reader: &mut Reader<'_>, messages: Vec<Message>) -> Result<(), ApiError> {
     for (index, each) in messages.into_iter().enumerate() {
-        message(&mut reader, index, each).await?;
+        message(reader, index, each).await?;
     }
-    reader.finish()
+    Ok(())
 }
 
 async fn message(reader: &mut Reader<'_>, index: usize, message: Message) -> Result<(), ApiError> {

@@ -11,8 +11,8 @@ use serde_json::{Value, value::RawValue};
 use super::messages::{self, Message};
 use crate::{
     api::{
-        format::Format,
-        reader,
+        format::{self, Format},
+        reader::Reader,
         tools::{self, Dialect, Tool},
         wire::{self, TextOr},
     },
@@ -98,11 +98,11 @@ impl ChatRequest {
             names.max_tokens = "max_completion_tokens";
             ignored.extend(self.max_tokens.map(|_| "max_tokens".into()));
         }
-        if !matches!(self.service_tier.as_deref(), None | Some("" | "auto" | "default")) {
-            ignored.push("service_tier".into());
-        }
         ignored.extend(self.web_search_options.map(|_| "web_search_options".into()));
-        let mut prompt = messages::read(self.messages, limits, &mut ignored).await?;
+        let mut reader = Reader::new(names.messages, limits, &mut ignored);
+        reader.ignore_unless("service_tier", self.service_tier.as_deref(), &["auto", "default"]);
+        messages::read(&mut reader, self.messages).await?;
+        let mut prompt = reader.finish()?;
         prompt.sampling = Sampling {
             temperature: self.temperature,
             top_p: self.top_p,
@@ -120,7 +120,7 @@ impl ChatRequest {
         let effort = ask::effort(self.reasoning_effort.as_deref(), names.effort)?;
         let schema = self.response_format.unwrap_or_default().into_schema(limits).await?;
         let sequences = self.stop.map(TextOr::into_list).unwrap_or_default();
-        let stop = reader::stops(sequences, schema.as_ref(), "stop", &mut ignored)?;
+        let stop = format::stops(sequences, schema.as_ref(), "stop", &mut ignored)?;
         Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: self.store == Some(true) })
     }
 

@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use axum::{
     Extension,
-    extract::{FromRequestParts, Path},
+    extract::FromRequestParts,
     http::request::Parts,
     response::{IntoResponse, Response},
 };
 
-use crate::{api::App, dispatch::Context, error::ApiError, jobs::Jobs};
+use crate::{
+    api::{App, params::Named},
+    dispatch::Context,
+    jobs::Jobs,
+};
 
 pub struct About {
     pub jobs: Arc<Jobs>,
@@ -23,7 +27,7 @@ impl FromRequestParts<App> for About {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
         let Extension(context) =
             Extension::from_request_parts(parts, app).await.map_err(IntoResponse::into_response)?;
-        let Path(id) = Path::from_request_parts(parts, app).await.map_err(|it| ApiError::from(it).into_response())?;
+        let Named(id) = Named::from_request_parts(parts, app).await.map_err(IntoResponse::into_response)?;
         Ok(Self { jobs: app.gateway.jobs.clone(), context, id })
     }
 }

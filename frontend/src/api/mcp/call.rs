@@ -9,7 +9,7 @@ use rmcp::{
 };
 use tokio::{sync::Mutex, time::Instant};
 
-use crate::{dispatch::Context, gateway::Gateway};
+use crate::{ask::progress::Progress, dispatch::Context, gateway::Gateway};
 
 /// Clients are promised a report at least every five seconds.
 const PULSE: Duration = Duration::from_secs(4);
@@ -38,7 +38,11 @@ impl Call {
         self.listener.is_some()
     }
 
-    pub async fn report(&self, message: String) {
+    pub async fn report_progress(&self, progress: &Progress) {
+        self.report(format!("{}: {}", progress.stage, progress.line())).await;
+    }
+
+    async fn report(&self, message: String) {
         let Some(Listener { peer, token, reports }) = &self.listener else { return };
         let mut reports = reports.lock().await;
         *reports += 1;

@@ -8,7 +8,7 @@ use axum::{
     http::header::CONTENT_TYPE,
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use super::server::Server;
 use crate::{
-    api::respond::UNBUFFERED,
+    api::padding::{UNBUFFERED, padded},
     error::{Code, excerpt},
 };
 
@@ -35,7 +35,11 @@ pub async fn exchange(server: Server, request: Request, keepalive: Duration) -> 
     let mut reply = Box::pin(async move { service.handle(request).await.into_response() });
     match timeout(keepalive, &mut reply).await {
         Ok(response) => (UNBUFFERED, explained(response).await).into_response(),
-        Err(_) => keep_talking(reply, keepalive),
+        // From revision 2026-07-28 on, rmcp sends not even a header before its first message.
+        Err(_) => {
+            let body = padded(":\n\n", keepalive, reply.map(as_events));
+            ([(CONTENT_TYPE, EVENT_STREAM)], UNBUFFERED, body).into_response()
+        }
     }
 }
 
@@ -47,20 +51,6 @@ async fn explained(response: Response) -> Response {
     }
     let text = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
     (status, Code::BadRequest.because(excerpt(&String::from_utf8_lossy(&text), 300))).into_response()
-}
-
-/// From revision 2026-07-28 on, rmcp sends not even a header before its first message, and proxies cut a silent call.
-fn keep_talking(reply: impl Future<Output = Response> + Send + Unpin + 'static, interval: Duration) -> Response {
-    let comment = || Body::from(":\n\n");
-    let rest = stream::unfold(Some(reply), move |reply| async move {
-        let mut reply = reply?;
-        Some(match timeout(interval, &mut reply).await {
-            Ok(response) => (as_events(response), None),
-            Err(_) => (comment(), Some(reply)),
-        })
-    });
-    let body = Body::from_stream(stream::iter([comment()]).chain(rest).flat_map(Body::into_data_stream));
-    ([(CONTENT_TYPE, EVENT_STREAM)], UNBUFFERED, body).into_response()
 }
 
 /// A protocol error comes as one line of plain JSON.

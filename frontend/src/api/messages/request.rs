@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     api::{
-        format::Format,
-        reader::{self, Reader},
+        format::{self, Format},
+        reader::Reader,
         tools::{self, Dialect, Tool},
         wire::{self, TextOr},
     },
@@ -114,7 +114,7 @@ impl MessagesRequest {
         let schema = format.or(self.output_format).unwrap_or_default().into_schema(limits, names.schema).await?;
         let effort = ask::effort(effort.as_deref(), names.effort)?;
         let sequences = self.stop_sequences.unwrap_or_default();
-        let stop = reader::stops(sequences, schema.as_ref(), "stop_sequences", &mut ignored)?;
+        let stop = format::stops(sequences, schema.as_ref(), "stop_sequences", &mut ignored)?;
         Ok(Ask { model: self.model, effort, prompt, schema, stop, ignored, names, store: self.store == Some(true) })
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use axum::{
     Extension, Json,
-    extract::{Path, RawQuery, State, rejection::PathRejection},
+    extract::{RawQuery, State},
     http::header,
     response::{IntoResponse, Response},
 };
@@ -22,7 +22,7 @@ pub use keeping::expire;
 pub use request::ResponsesRequest;
 pub use response::ResponseObject;
 
-use super::{body::Payload, respond, wire};
+use super::{body::Payload, params::Named, respond, wire};
 use crate::{
     ask::Ask,
     dispatch::Context,
@@ -55,11 +55,11 @@ pub async fn one(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     RawQuery(query): RawQuery,
-    id: Result<Path<String>, PathRejection>,
+    Named(id): Named,
 ) -> Result<Response, ApiError> {
     let streamed = query.is_some_and(|query| query.split('&').any(|pair| pair == "stream=true"));
     wire::refuse([("stream", streamed, "a stored response is not streamed again; leave it out")])?;
-    let (Path(id), view) = (id?, keeping::view(&gateway, &context.caller));
+    let view = keeping::view(&gateway, &context.caller);
     let missing = not_found(&id);
     let turn = gateway.records.read(move |db| responses::get(db, &view, &id)).await?.ok_or(missing)?;
     Ok(([(header::CONTENT_TYPE, "application/json")], turn.response).into_response())
@@ -75,9 +75,8 @@ pub struct DeletedResponse {
 pub async fn delete(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
-    id: Result<Path<String>, PathRejection>,
+    Named(id): Named,
 ) -> Result<Json<DeletedResponse>, ApiError> {
-    let Path(id) = id?;
     if !keeping::erase(&gateway, &context.caller, &id).await? {
         return Err(not_found(&id));
     }

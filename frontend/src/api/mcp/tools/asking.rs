@@ -2,8 +2,6 @@
 
 use capitoline_config::Limits;
 use capitoline_proto::{Finish, Part, Prompt, Role};
-use futures_util::future;
-use tokio::sync::mpsc;
 
 use super::Call;
 use crate::{
@@ -42,16 +40,13 @@ pub async fn complete(call: &Call, model: &str, prompt: Prompt, effort: Option<&
 }
 
 async fn run_reporting(call: &Call, plan: Plan) -> Result<Completion, ApiError> {
-    let (sink, mut events) = mpsc::channel(1);
-    let run = async move { plan.run(Audience::of_progress(call.is_followed().then_some(&sink))).await };
-    let relay = async {
-        while let Some(event) = events.recv().await {
-            if let Event::Progress(step) = event {
-                call.report(format!("{}: {}", step.stage, step.line())).await;
-            }
+    let run = |sink| async move { plan.run(Audience::of_progress(call.is_followed().then_some(&sink))).await };
+    let report = |event| async move {
+        if let Event::Progress(progress) = event {
+            call.report_progress(&progress).await;
         }
     };
-    future::join(run, relay).await.0
+    ask::relay(run, report).await
 }
 
 pub fn warnings(completion: &Completion) -> Vec<String> {

@@ -68,7 +68,7 @@ async fn follow(call: &Call, id: &str, patience: Duration) -> Outcome {
     let relay = async {
         while let Some(event) = feed.next().await {
             if let Some(progress) = event.progress {
-                call.report(format!("{}: {}", progress.stage, progress.line())).await;
+                call.report_progress(&progress).await;
             }
         }
     };
