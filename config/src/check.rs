@@ -76,7 +76,7 @@ fn council(name: &str, council: &Council, config: &Config) -> Result<(), Problem
 }
 
 fn provider(id: &str, provider: &Provider) -> Result<(), Problem> {
-    let cli = id.parse().ok().filter(|&kind| kind != Kind::Api);
+    let cli = Kind::of_cli(id);
     let nearest = crate::nearest(id, Kind::VARIANTS.iter().copied().filter(|&name| name != "api")).unwrap_or_default();
     require(
         cli.is_some() || provider.kind.is_some(),

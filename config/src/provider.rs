@@ -24,6 +24,13 @@ pub enum Kind {
     Api,
 }
 
+impl Kind {
+    /// None unless the provider named `id` is a CLI.
+    pub fn of_cli(id: &str) -> Option<Self> {
+        id.parse().ok().filter(|&kind| kind != Self::Api)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Provider {
@@ -74,7 +81,7 @@ impl Provider {
 
     /// The kind of the provider named `id`.
     pub fn kind(&self, id: &str) -> Kind {
-        self.kind.or(id.parse().ok()).unwrap_or(Kind::Api)
+        self.kind.or(Kind::of_cli(id)).unwrap_or(Kind::Api)
     }
 }
 

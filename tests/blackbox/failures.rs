@@ -90,6 +90,21 @@ fn transient_failures_are_tried_three_times(provider: &Provider) {
     assert_eq!(gateway.provider(provider.name)["state"], "ok");
 }
 
+#[test]
+fn a_long_wait_that_the_vendor_asks_for_is_left_to_the_client() {
+    let provider = &providers::api::PROVIDER;
+    for (seconds, sdks_repeat) in [(45, true), (90, false)] {
+        let gateway = patient(provider).up();
+        gateway.vendor.ask_to_wait(seconds);
+        for (kind, status, code) in [("overloaded", 502, "vendor_error"), ("throttled", 429, "rate_limited")] {
+            let reply = fail(&gateway, provider, kind);
+            reply.assert_error(status, code);
+            assert_eq!((retry_after(&reply), !reply.headers.contains_key("x-should-retry")), (seconds, sdks_repeat));
+        }
+        assert_eq!(gateway.vendor.requests().len(), 2);
+    }
+}
+
 fn a_retry_that_succeeds_is_invisible(provider: &Provider) {
     let gateway = Site::with(provider).up();
     let stream = gateway.owner.stream(&chat(provider.model, "[[fail:overloaded]][[times:2]][[say:at last]]")).finish();

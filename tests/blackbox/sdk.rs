@@ -31,6 +31,11 @@ fn the_sdk_raises_on_early_and_late_failures(provider: &Provider) {
 }
 
 #[test]
+fn the_sdk_pages_through_the_models_once() {
+    run(&mut sdk(&site().up(), "pages", MODEL), "").output();
+}
+
+#[test]
 fn the_sdk_does_not_repeat_a_call_that_the_gateway_has_already_retried() {
     let gateway = site().up();
     gateway.vendor.script(Rule::new("[[fail:server]]"));

@@ -16,6 +16,8 @@ def weather(city: str) -> str:
 
 
 class OpenAI:
+    too_long = openai.BadRequestError
+
     def __init__(self, model: str) -> None:
         self.model = model
         self.api = openai.OpenAI(_strict_response_validation=True).chat.completions
@@ -38,10 +40,11 @@ class OpenAI:
 
 
 class LangChain:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, **options: object) -> None:
+        from langchain_core.exceptions import ContextOverflowError
         from langchain_openai import ChatOpenAI
 
-        self.chat = ChatOpenAI(model=model)
+        self.chat, self.too_long = ChatOpenAI(model=model, **options), ContextOverflowError
 
     def stream(self, prompt: str) -> str:
         return "".join(chunk.text for chunk in self.chat.stream(prompt))
@@ -60,9 +63,7 @@ class LangChain:
 
 class LangChainOnResponses(LangChain):
     def __init__(self, model: str) -> None:
-        from langchain_openai import ChatOpenAI
-
-        self.chat = ChatOpenAI(model=model, use_responses_api=True)
+        super().__init__(model, use_responses_api=True)
 
     def structure(self, prompt: str) -> Trip:
         return list(self.chat.with_structured_output(Trip).stream(prompt))[-1]
@@ -72,7 +73,7 @@ class LiteLLM:
     def __init__(self, model: str) -> None:
         import litellm
 
-        self.litellm, self.model = litellm, f"openai/{model}"
+        self.litellm, self.model, self.too_long = litellm, f"openai/{model}", litellm.ContextWindowExceededError
 
     def streamed(self, messages: list[object], **fields: object) -> object:
         chunks = list(self.litellm.completion(self.model, messages, stream=True, **fields))
@@ -99,7 +100,7 @@ def check(client: OpenAI | LangChain | LiteLLM) -> None:
     assert (text := client.stream(THOUGHTFUL)) == "Veni, vidi, vici.", text
     assert (text := client.tool_loop(TWO_CALLS)) == "Both are sunny.", text
     assert (trip := client.structure(STRUCTURED)) == TRIP, trip
-    assert "too long" in str(early := raised(lambda: client.stream(EARLY), openai.BadRequestError)), repr(early)
+    assert "too long" in str(early := raised(lambda: client.stream(EARLY), client.too_long)), repr(early)
     assert "broke off" in str(late := raised(lambda: client.stream(LATE), openai.APIError)), repr(late)
 
 

@@ -77,6 +77,8 @@ class Messages:
         assert len(names) > 1 and len(self.client.models.list(limit=1).data) == 1, names
         assert [model.id for model in self.client.models.list(limit=1)] == names
         assert [model.id for model in self.client.models.list(limit=1, before_id=names[-1])] == names[-2::-1]
+        assert [model.id for model in self.client.models.list(lifecycle=["retired", "active"])] == names
+        assert list(self.client.models.list(lifecycle=["retired", "deprecated"])) == []
         assert self.client.models.retrieve(self.model).display_name == self.model
         unknown = raised(lambda: self.client.models.retrieve("nobody"), anthropic.NotFoundError)
         assert unknown.request_id and unknown.body["error"]["type"] == "not_found_error", unknown

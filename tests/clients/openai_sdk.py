@@ -4,6 +4,7 @@ Usage: openai_sdk.py SCENARIO MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY set
 """
 
 import sys
+from itertools import islice
 
 import openai
 from scenarios import EARLY, LATE, raised, user
@@ -29,6 +30,15 @@ def answers(model: str) -> None:
         assert completion.usage is not None and completion.usage.completion_tokens == 3, completion
 
 
+def pages(model: str) -> None:
+    names = [listed.id for listed in client.models.list()]
+    assert model in names and len(names) > 1, names
+    for order, expected in (openai.omit, names), ("asc", sorted(names)), ("desc", sorted(names, reverse=True)):
+        # The SDK would follow a cursor that is ignored for ever.
+        paged = [listed.id for listed in islice(client.models.list(limit=1, order=order), len(names) + 1)]
+        assert paged == expected, (order, paged)
+
+
 def failures(model: str) -> None:
     def stream(prompt: str) -> object:
         return list(client.chat.completions.create(model=model, messages=user(prompt), stream=True))
@@ -47,5 +57,5 @@ def plain_failure(model: str) -> None:
 
 
 if __name__ == "__main__":
-    scenarios = {scenario.__name__: scenario for scenario in (answers, failures, plain_failure)}
+    scenarios = {scenario.__name__: scenario for scenario in (answers, pages, failures, plain_failure)}
     scenarios[sys.argv[1]](sys.argv[2])

@@ -3,7 +3,10 @@
 
 use std::{num::NonZeroUsize, sync::Arc};
 
-use axum::{Extension, Json, extract::State};
+use axum::{
+    Extension, Json,
+    extract::{RawQuery, State},
+};
 use capitoline_proto::{Capabilities, Effort};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +18,9 @@ use crate::{
     gateway::Gateway,
     roster::{self, Entry},
 };
+
+/// The stage of every model that is listed.
+const ACTIVE: &str = "active";
 
 #[derive(Serialize, JsonSchema)]
 pub struct ModelList {
@@ -29,18 +35,37 @@ pub struct ModelList {
 #[derive(Deserialize, JsonSchema)]
 pub struct Paging {
     limit: Option<NonZeroUsize>,
+    /// OpenAI's name for `after_id`.
+    after: Option<String>,
     after_id: Option<String>,
     before_id: Option<String>,
+    /// By id, since every model has the same date.
+    order: Option<Order>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Order {
+    Asc,
+    Desc,
 }
 
 impl Paging {
     fn page(self, mut data: Vec<Model>) -> Result<ModelList, ApiError> {
+        match self.order {
+            Some(Order::Asc) => data.sort_by(|a, b| a.id.cmp(&b.id)),
+            Some(Order::Desc) => data.sort_by(|a, b| b.id.cmp(&a.id)),
+            None => {}
+        }
         let place = |data: &[Model], id: &str, param| {
             let gone = || ApiError::field(param, "that model is not in the list now; start from the first page");
             data.iter().position(|model| model.id == id).ok_or_else(gone)
         };
-        if let Some(id) = &self.after_id {
-            data.drain(..=place(&data, id, "after_id")?);
+        for (id, param) in [(&self.after, "after"), (&self.after_id, "after_id")] {
+            if let Some(id) = id {
+                data.drain(..=place(&data, id, param)?);
+            }
         }
         if let Some(id) = &self.before_id {
             data.truncate(place(&data, id, "before_id")?);
@@ -85,10 +110,18 @@ pub async fn list(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     Params(paging): Params<Paging>,
+    RawQuery(query): RawQuery,
 ) -> Result<Json<ModelList>, ApiError> {
     let catalog = gateway.dispatcher.listed().await;
     let usable = roster::of(&gateway, &catalog, &context.caller).into_iter().flat_map(describe);
-    paging.page(usable.collect()).map(Json)
+    paging.page(if wants_active(&query.unwrap_or_default()) { usable.collect() } else { Vec::new() }).map(Json)
+}
+
+/// Anthropic's clients filter by `lifecycle`, once for each stage that they want.
+fn wants_active(query: &str) -> bool {
+    let pairs = url::form_urlencoded::parse(query.as_bytes());
+    let stages: Vec<_> = pairs.filter(|(name, _)| name.trim_end_matches("[]") == "lifecycle").collect();
+    stages.is_empty() || stages.iter().any(|(_, stage)| stage == ACTIVE)
 }
 
 pub async fn one(
@@ -109,7 +142,7 @@ fn describe(entry: Entry) -> Result<Model, ApiError> {
         kind: "model",
         created: 0,
         created_at: "1970-01-01T00:00:00Z",
-        lifecycle: "active",
+        lifecycle: ACTIVE,
         owned_by: entry.provider,
         capitoline,
     })

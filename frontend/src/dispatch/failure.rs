@@ -1,5 +1,7 @@
 //! What a client is told of each way that a call can fail.
 
+use std::time::Duration;
+
 use capitoline_config::Kind;
 use capitoline_proto::{Failure, State};
 
@@ -8,6 +10,11 @@ use crate::{
     error::{ApiError, Code, excerpt},
     time,
 };
+
+/// A vendor that asks for a longer wait gets it from the client, who is told, and not from a held slot.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// The longest `Retry-After` that the official SDKs keep to. Past it, older releases ask again within seconds.
+const LONGEST_SDK_WAIT: Duration = Duration::from_secs(60);
 
 /// A call's failure, on either side of the runner's socket.
 #[derive(Debug, Clone, PartialEq)]
@@ -43,20 +50,24 @@ pub fn explain(setback: &Setback, model: &Model) -> ApiError {
     };
     match failure {
         Failure::Invalid(why) => Code::BadRequest.because(format!("{name} cannot take this request: {why}")),
-        Failure::ContextLength => {
-            Code::ContextLengthExceeded.because(format!("the conversation is too long for {name}; shorten it"))
-        }
+        // Clients shorten a conversation, or turn to a larger model, only on the vendors' own phrases for this.
+        Failure::ContextLength => Code::ContextLengthExceeded.because(format!(
+            "the prompt is too long for {name}: it exceeds the context window; shorten the conversation"
+        )),
         Failure::Rejected(why) => {
             Code::VendorRejected.because(format!("the vendor declined this request: {}", excerpt(why, 1000)))
         }
         Failure::Quota { resets_at, .. } => {
             quota_spent(name, resets_at.map_or(60, |at| at.saturating_sub(capitoline_host::now())))
         }
-        Failure::Throttled { retry_after_s } => Code::RateLimited
-            .because(format!("the vendor is limiting the rate of calls to {name}; slow down"))
-            .retry_after(retry_after_s.map_or(30, u64::from)),
-        Failure::Vendor { .. } => Code::VendorError
-            .because(format!("the vendor of {name} is failing or overloaded; try later, or another model")),
+        Failure::Throttled { retry_after_s } => {
+            let message = format!("the vendor is limiting the rate of calls to {name}; slow down");
+            with_wait(Code::RateLimited.because(message), *retry_after_s)
+        }
+        Failure::Vendor { retry_after_s } => {
+            let message = format!("the vendor of {name} is failing or overloaded; try later, or another model");
+            with_wait(Code::VendorError.because(message), *retry_after_s)
+        }
         Failure::Connection => {
             Code::VendorError.because(format!("the vendor of {name} cannot be reached; check the gateway's network"))
         }
@@ -76,6 +87,12 @@ pub fn explain(setback: &Setback, model: &Model) -> ApiError {
     }
 }
 
+/// Passes on the wait that the vendor asked for. One that the gateway would not sit out is left to the client's SDK.
+fn with_wait(error: ApiError, asked_s: Option<u32>) -> ApiError {
+    let Some(asked) = asked_s.map(|seconds| Duration::from_secs(seconds.into())) else { return error };
+    error.retry_after(asked.as_secs()).worth_repeating(LONGEST_WAIT < asked && asked <= LONGEST_SDK_WAIT)
+}
+
 pub fn quota_spent(name: &str, wait: i64) -> ApiError {
     let message = format!("the quota for {name} is spent; try again in {}, or use another model", time::span(wait));
     Code::RateLimited.because(message).retry_after(wait.max(0).unsigned_abs())
@@ -84,8 +101,7 @@ pub fn quota_spent(name: &str, wait: i64) -> ApiError {
 pub fn unavailable(provider: &str, state: State) -> ApiError {
     let why = match state {
         State::SignedOut => {
-            let is_cli = provider.parse().is_ok_and(|kind: Kind| kind != Kind::Api);
-            let cure = if is_cli {
+            let cure = if Kind::of_cli(provider).is_some() {
                 format!("run `capctl login {provider}`")
             } else {
                 "put a valid key in its api_key_file".into()

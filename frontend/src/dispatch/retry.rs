@@ -5,10 +5,7 @@ use std::time::Duration;
 use capitoline_config::Dispatch;
 use capitoline_proto::Failure;
 
-use super::failure::Setback;
-
-/// A vendor that asks for a longer wait gets it from the client, who is told, and not from a held slot.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
+use super::failure::{LONGEST_WAIT, Setback};
 
 pub struct Retries {
     left: u32,

@@ -35,7 +35,10 @@ async fn chat(State(stage): State<Arc<Stage>>, headers: HeaderMap, body: Bytes) 
             let frames = answer.play().flat_map(move |piece| stream::iter(chunks.frames(piece)));
             Sse::new(frames.map(|data| Ok::<_, Infallible>(Event::default().data(data)))).into_response()
         }
-        Err(rejection) => reject(rejection, stage.quota_reset_s.lock().unwrap_or(QUOTA_RESET_S)),
+        Err(rejection) => {
+            let wait = stage.asked_wait_s.lock().map(|seconds| [("retry-after", seconds.to_string())]);
+            (wait, reject(rejection, stage.quota_reset_s.lock().unwrap_or(QUOTA_RESET_S))).into_response()
+        }
     }
 }
 

@@ -79,6 +79,11 @@ impl StandIn {
         *self.stage.quota_reset_s.lock() = Some(seconds);
     }
 
+    /// The `Retry-After` of an OpenAI-compatible server's other failures.
+    pub fn ask_to_wait(&self, seconds: u64) {
+        *self.stage.asked_wait_s.lock() = Some(seconds);
+    }
+
     /// The texts posted to `/notify` so far.
     pub fn notifications(&self) -> Vec<String> {
         self.stage.notifications.lock().clone()

@@ -37,6 +37,7 @@ pub struct Stage {
     pub listing: Mutex<Option<Vec<String>>>,
     pub drawing: Mutex<Option<String>>,
     pub quota_reset_s: Mutex<Option<u64>>,
+    pub asked_wait_s: Mutex<Option<u64>>,
     pub notifications: Mutex<Vec<String>>,
     pub released: watch::Sender<bool>,
     attempts: Mutex<HashMap<(String, Script), usize>>,
