@@ -110,6 +110,8 @@ fn a_bad_field_is_named_and_nothing_is_stored_or_spent() {
         ("schema_name", json!({"schema": {}, "schema_name": "a b"})),
         ("claims", verify(json!([]))),
         ("claims", verify(json!(["a", "b", "c"]))),
+        ("claims[1].claim", verify(json!(["a", {"id": "b"}]))),
+        ("claims[0]", verify(json!([{"claim": "a", "proof": "b"}]))),
         ("claims[1].id", verify(json!([{"id": 1, "claim": "a"}, {"id": "1", "claim": "b"}]))),
     ] {
         gateway.owner.consult(&merged(prompt("hi"), fields)).assert_refuses(field);

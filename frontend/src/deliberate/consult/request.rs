@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, num::NonZeroU32};
 
 use capitoline_proto::is_plain_name;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
 use crate::error::{ApiError, excerpt};
@@ -82,17 +82,33 @@ pub enum Mode {
     Council,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a string, or {id, claim, evidence} with texts")]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(untagged)]
 #[schemars(inline)]
 pub enum WrittenClaim {
     Text(String),
-    Full {
-        #[schemars(with = "Option<String>")]
-        id: Option<Value>,
-        claim: String,
-        evidence: Option<String>,
-    },
+    Full(FullClaim),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct FullClaim {
+    #[schemars(with = "Option<String>")]
+    id: Option<Value>,
+    claim: String,
+    evidence: Option<String>,
+}
+
+// By hand, because an untagged enum does not say which field is wrong.
+impl<'de> Deserialize<'de> for WrittenClaim {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(claim) => Ok(Self::Text(claim)),
+            fields @ Value::Object(_) => FullClaim::deserialize(fields).map(Self::Full).map_err(de::Error::custom),
+            _ => Err(de::Error::custom("expected a string, or {id, claim, evidence}")),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -117,7 +133,7 @@ pub(super) fn claims(written: Vec<WrittenClaim>, most: usize) -> Result<Vec<Clai
     for (at, written) in written.into_iter().enumerate() {
         let (id, claim, evidence) = match written {
             WrittenClaim::Text(claim) => (None, claim, None),
-            WrittenClaim::Full { id, claim, evidence } => (id, claim, evidence),
+            WrittenClaim::Full(FullClaim { id, claim, evidence }) => (id, claim, evidence),
         };
         let (id, param) =
             (id.map_or_else(|| Some(format!("c{}", at + 1)), |id| claim_id(&id)), format!("claims[{at}]"));
