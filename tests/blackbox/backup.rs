@@ -128,6 +128,19 @@ fn keep_deletes_only_older_backups() {
 }
 
 #[test]
+fn a_backup_removes_the_drafts_of_a_killed_one_and_not_those_of_a_running_one() {
+    let gateway = Site::bare().up();
+    let draft = |dir, name| gateway.write(&format!("{dir}/.capitoline-draft-{name}"), "erased since");
+    let abandoned =
+        [draft("backups", "killed"), draft("state/frontend", "killed"), draft("state/frontend", "killed-journal")];
+    let in_use = [draft("state/frontend", "active"), draft("state/frontend", "active-journal")];
+    let held = fs::File::open(&in_use[0]).unwrap();
+    held.lock().unwrap();
+    back_up(&gateway);
+    assert_eq!((abandoned.map(|path| path.exists()), in_use.map(|path| path.exists())), ([false; 3], [true; 2]));
+}
+
+#[test]
 fn root_works_among_the_databases_as_the_frontends_user() {
     if !geteuid().is_root() {
         return eprintln!("skipped: only root can make files for another user");

@@ -42,6 +42,20 @@ fn a_wrong_value_is_an_error_with_its_line() {
 }
 
 #[test]
+fn a_council_whose_every_judge_has_a_seat_is_valid_with_a_warning() {
+    let warning = |rest: &str| {
+        let seats = "[{family: a, chain: [claude-opus, claude-haiku]}, {family: b, chain: [codex-x]}]";
+        let run = check(&format!("council:\n  mine: {{seats: {seats}, {rest}}}\n"));
+        assert!(run.status.success(), "{run:#?}");
+        run.stderr
+    };
+    let barred = "judge: {chain: [codex-x, antigravity-claude-opus]}";
+    assert!(warning(barred).contains("add another model to council.mine.judge.chain"));
+    assert_eq!(warning(&format!("{barred}, judge_allow_member: true")), "");
+    assert_eq!(warning("judge: {chain: [codex-x, claude-haiku]}"), "");
+}
+
+#[test]
 fn up_refuses_a_broken_or_missing_overlay() {
     let site = Site::bare();
     site.write("overlay.yaml", "sever: {}\n");

@@ -42,9 +42,9 @@ pub fn ignored_address(configured: SocketAddr, actual: SocketAddr) -> Option<(St
     let problem =
         format!("server.host and server.port say {configured}, but capitoline-http.socket listens on {actual}");
     let cure = format!(
-        "set them to match it; or run `systemctl edit capitoline-http.socket`, write the three lines `[Socket]`, \
-         `ListenStream=` and `ListenStream={configured}`, then run \
-         `systemctl stop capitoline-http.socket && systemctl start capitoline-frontend`"
+        "set them to match it; or run `sudo systemctl edit capitoline-http.socket`, write the three lines \
+         `[Socket]`, `ListenStream=` and `ListenStream={configured}`, then run \
+         `sudo systemctl stop capitoline-http.socket && sudo systemctl start capitoline-frontend`"
     );
     // Port 0 asks for any.
     (configured != actual && configured.port() != 0).then_some((problem, cure))

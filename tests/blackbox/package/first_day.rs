@@ -106,4 +106,8 @@ fn the_doctor_finds_what_is_wrong(host: &Host) {
     assert_eq!(finding["level"], "fail");
     host.sh(finding["cure"].as_str().unwrap());
     host.sh("capctl doctor");
+    host.sh("rm -f /var/backups/capitoline/*");
+    host.sh(host.finding("backups")["cure"].as_str().unwrap());
+    let detail = host.finding("backups")["detail"].take();
+    assert!(detail.as_str().unwrap().starts_with("the newest in /var/backups/capitoline is "), "{detail}");
 }

@@ -1,12 +1,15 @@
 //! The databases, and the temporary files in which their copies wait until they are verified.
 
 use std::{
-    fs::File,
+    fs::{self, File},
+    io,
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
 use capitoline_config::{Config, Layout};
 use capitoline_host::{Context, Fault};
+use nix::libc;
 use tempfile::NamedTempFile;
 
 use super::archive;
@@ -15,6 +18,10 @@ use crate::{
     store::{self, snapshot},
     time,
 };
+
+const DRAFT: &str = ".capitoline-draft-";
+/// SQLite adds it to a draft's name while it fills that.
+const JOURNAL: &str = "-journal";
 
 pub struct Database {
     /// In the archive.
@@ -55,9 +62,27 @@ pub fn now_as(format: &str) -> String {
     time::now().strftime(format).to_string()
 }
 
-/// It is deleted when dropped, unless it has been given its final name.
+/// It is deleted when dropped, unless it has been given its final name. Its lock tells others that it is in use.
 pub fn draft_in(dir: &Path) -> Result<NamedTempFile, Fault> {
-    NamedTempFile::with_prefix_in(".capitoline-", dir).cannot(format_args!("write in {}", dir.display()))
+    let action = format!("write in {}", dir.display());
+    for entry in fs::read_dir(dir).cannot(&action)?.flatten() {
+        if entry.file_name().to_str().is_some_and(|name| name.starts_with(DRAFT) && !name.ends_with(JOURNAL)) {
+            // One that is in use, or is another user's, is no reason to make no backup.
+            _ = remove_abandoned(&entry.path());
+        }
+    }
+    let draft = NamedTempFile::with_prefix_in(DRAFT, dir).cannot(&action)?;
+    draft.as_file().lock().cannot(&action).map(|()| draft)
+}
+
+/// A run that was killed leaves its drafts, which take room and hold text that may since have been erased.
+fn remove_abandoned(draft: &Path) -> io::Result<()> {
+    // Root may be in a folder where the frontend's user can plant a link or a pipe.
+    File::options().write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(draft)?.try_lock()?;
+    fs::remove_file(draft)?;
+    let mut journal = draft.as_os_str().to_owned();
+    journal.push(JOURNAL);
+    fs::remove_file(journal)
 }
 
 /// Puts a folder's new names on the disk.

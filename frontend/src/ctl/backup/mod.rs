@@ -7,4 +7,4 @@ mod restore;
 mod write;
 
 pub use restore::restore;
-pub use write::{Arguments, backup};
+pub use write::{Arguments, backup, oldest_first};

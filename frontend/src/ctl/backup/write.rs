@@ -9,6 +9,7 @@ use std::{
 
 use capitoline_config::Layout;
 use capitoline_host::{Context, Fault, process::create_private_dir};
+use jiff::{Timestamp, civil::DateTime, tz::Offset};
 
 use super::{
     archive,
@@ -66,11 +67,18 @@ fn take(database: Database) -> Result<Draft, Fault> {
 
 /// `fresh` stays even if the clock was set back.
 fn prune(dir: &Path, fresh: &Path, keep: NonZeroUsize) -> io::Result<()> {
-    let is_backup = |path: &PathBuf| {
-        path.file_name().is_some_and(|name| jiff::civil::DateTime::strptime(FILE_NAME, name.as_encoded_bytes()).is_ok())
+    let others = oldest_first(dir)?.into_iter().map(|(_, path)| path).filter(|path| path != fresh);
+    others.rev().skip(keep.get() - 1).try_for_each(fs::remove_file)
+}
+
+/// The backups in a folder, each with the time that its name gives.
+pub fn oldest_first(dir: &Path) -> io::Result<Vec<(Timestamp, PathBuf)>> {
+    let dated = |path: PathBuf| {
+        let made = DateTime::strptime(FILE_NAME, path.file_name()?.as_encoded_bytes()).ok()?;
+        Some((Offset::UTC.to_timestamp(made).ok()?, path))
     };
-    let mut others: Vec<_> = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
-    others.retain(|path| path != fresh && is_backup(path));
-    others.sort();
-    others.iter().rev().skip(keep.get() - 1).try_for_each(fs::remove_file)
+    let paths: Vec<_> = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+    let mut backups: Vec<_> = paths.into_iter().filter_map(dated).collect();
+    backups.sort();
+    Ok(backups)
 }

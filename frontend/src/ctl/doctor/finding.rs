@@ -34,6 +34,12 @@ impl Finding {
         Self { level: Level::Fail, ..Self::warn(subject, detail, cure) }
     }
 
+    /// For a cure in the runner's words, since it does not know that its CLIs and logins are root's to change.
+    pub fn with_sudo(self) -> Self {
+        let sudo = |cure: String| cure.replace("`capctl ", "`sudo capctl ").replace("`npm ", "`sudo npm ");
+        Self { cure: self.cure.map(sudo), ..self }
+    }
+
     pub fn show(&self) -> String {
         let cure = self.cure.as_ref().map(|cure| format!("\n      cure: {cure}")).unwrap_or_default();
         format!("{:4}  {}: {}{cure}", self.level, self.subject, self.detail)

@@ -22,7 +22,8 @@ struct Checked {
 
 pub async fn examine(layout: &Layout, config: &Config) -> Outcome<Vec<Finding>> {
     let client = Client::new(layout)?;
-    let logs = if layout.is_system() { "read `journalctl -eu 'capitoline-*'`" } else { "read what `capctl up` prints" };
+    let logs =
+        if layout.is_system() { "read `sudo journalctl -eu 'capitoline-*'`" } else { "read what `capctl up` prints" };
     let health = match tokio::time::timeout(PATIENCE, status::fetch(&client)).await {
         Ok(Ok(health)) => health,
         Ok(Err(why)) => return Ok(vec![Finding::fail("frontend", "it cannot be reached", why)]),
@@ -37,7 +38,8 @@ pub async fn examine(layout: &Layout, config: &Config) -> Outcome<Vec<Finding>> 
     match client.json::<Checked>(check).await {
         Ok(Checked { providers }) => {
             findings.push(Finding::ok("runner", "it answers the frontend"));
-            findings.extend(all_providers(&providers, config));
+            let found = all_providers(&providers, config).into_iter();
+            findings.extend(found.map(|finding| if layout.is_system() { finding.with_sudo() } else { finding }));
         }
         Err(why) => findings.push(Finding::fail("runner", why, logs)),
     }

@@ -49,13 +49,13 @@ pub fn memory(config: &Config) -> Option<Finding> {
 pub fn one_user(layout: &Layout) -> Vec<Finding> {
     let users = Finding::ok("users", "both daemons run as one user, and Landlock keeps the frontend from the logins");
     let dirs = layout.homes().into_iter().chain([layout.sockets()]);
-    [users, closed(dirs.map(|dir| (dir, 0o700)))].into()
+    [users, closed(dirs.map(|dir| (dir, 0o700)), "chmod")].into()
 }
 
 /// Whether each path grants no more than its mode.
-pub fn closed(paths: impl Iterator<Item = (PathBuf, u32)>) -> Finding {
+pub fn closed(paths: impl Iterator<Item = (PathBuf, u32)>, chmod: &str) -> Finding {
     let open = paths.filter(|(path, mode)| path.metadata().is_ok_and(|found| found.mode() & 0o777 & !mode != 0));
-    let cures: Vec<String> = open.map(|(path, mode)| format!("chmod {mode:o} {}", path.display())).collect();
+    let cures: Vec<String> = open.map(|(path, mode)| format!("{chmod} {mode:o} {}", path.display())).collect();
     if cures.is_empty() {
         return Finding::ok("permissions", "the state and the sockets are closed to other users");
     }

@@ -1,5 +1,6 @@
 //! `capctl doctor`: what is wrong with this installation, and the cure for each thing. It spends no quota.
 
+mod backups;
 mod finding;
 mod gateway;
 mod host;
@@ -11,6 +12,7 @@ use finding::{Finding, Level};
 
 use super::{
     Outcome,
+    config::doubts,
     terminal::{self, Format},
 };
 
@@ -37,6 +39,7 @@ async fn examine(layout: &Layout) -> Outcome<Vec<Finding>> {
         }
     };
     findings.push(Finding::ok("configuration", "valid"));
+    findings.extend(doubts(&config).map(|(problem, cure)| Finding::warn("councils", problem, cure)));
     findings.extend(host::disk(&layout.usage_db(&config)));
     findings.extend(host::memory(&config));
     // This comes before the units are looked at, because it starts the daemons that wait for a first request.

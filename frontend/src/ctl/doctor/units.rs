@@ -6,27 +6,28 @@ use capitoline_config::{Config, Layout};
 use capitoline_host::sockets::ignored_address;
 use nix::unistd::User;
 
-use super::{Finding, host};
+use super::{Finding, backups, host};
 use crate::ctl::{
     Outcome,
-    systemd::{ADMIN_SOCKET, BACKUP, BACKUP_TIMER, FRONTEND, HTTP_SOCKET, RUNNER, RUNNER_SOCKET, property},
+    systemd::{ADMIN_SOCKET, FRONTEND, HTTP_SOCKET, RUNNER, RUNNER_SOCKET, property},
 };
 
 pub fn examine(layout: &Layout, config: &Config) -> Outcome<Vec<Finding>> {
     let homes = layout.homes().map(|home| (home, 0o700));
     let sockets = [(layout.admin_socket(), 0o660), (layout.runner_socket(), 0o600)];
-    let mut findings = vec![users(layout)?, host::closed(homes.into_iter().chain(sockets)), address(config)?];
+    let mut findings =
+        vec![users(layout)?, host::closed(homes.into_iter().chain(sockets), "sudo chmod"), address(config)?];
     for unit in [HTTP_SOCKET, ADMIN_SOCKET, RUNNER_SOCKET, FRONTEND, RUNNER] {
         findings.push(running(unit)?);
     }
-    findings.extend([starts_at_boot()?, backups()?]);
+    findings.extend([starts_at_boot()?, backups::examine()?]);
     findings.extend(name_server()?);
     Ok(findings)
 }
 
 fn users(layout: &Layout) -> Outcome<Finding> {
     let names = [property(FRONTEND, "User")?, property(RUNNER, "User")?];
-    let restore = "remove User= from your drop-ins, then run `dpkg-reconfigure capitoline`";
+    let restore = "remove User= from your drop-ins, then run `sudo dpkg-reconfigure capitoline`";
     if names[0] == names[1] {
         return Ok(Finding::fail("users", "both daemons run as one user", restore));
     }
@@ -39,11 +40,11 @@ fn users(layout: &Layout) -> Outcome<Finding> {
             return Ok(Finding::fail(
                 "users",
                 format!("{name} does not own {home}"),
-                format!("chown -R {name}: {home}"),
+                format!("sudo chown -R {name}: {home}"),
             ));
         }
         if !user.shell.ends_with("nologin") && !user.shell.ends_with("false") {
-            let cure = format!("usermod --shell /usr/sbin/nologin {name}");
+            let cure = format!("sudo usermod --shell /usr/sbin/nologin {name}");
             return Ok(Finding::warn("users", format!("{name} has a login shell"), cure));
         }
     }
@@ -53,7 +54,7 @@ fn users(layout: &Layout) -> Outcome<Finding> {
 fn address(config: &Config) -> Outcome<Finding> {
     let listen = property(HTTP_SOCKET, "Listen")?;
     let Some(actual) = listen.split_whitespace().find_map(|word| word.parse().ok()) else {
-        let cure = format!("give ListenStream= an address and a port, with `systemctl edit {HTTP_SOCKET}`");
+        let cure = format!("give ListenStream= an address and a port, with `sudo systemctl edit {HTTP_SOCKET}`");
         return Ok(Finding::fail("address", format!("{HTTP_SOCKET} has no TCP address"), cure));
     };
     Ok(match ignored_address((config.server.host, config.server.port).into(), actual) {
@@ -64,25 +65,19 @@ fn address(config: &Config) -> Outcome<Finding> {
 
 fn running(unit: &str) -> Outcome<Finding> {
     let state = property(unit, "ActiveState")?;
-    let cure =
-        format!("read `journalctl -eu {unit}`, then `systemctl reset-failed 'capitoline-*'; systemctl start {unit}`");
+    let start = format!("sudo systemctl reset-failed 'capitoline-*'; sudo systemctl start {unit}");
+    let cure = format!("read `sudo journalctl -eu {unit}`, then `{start}`");
     Ok(if state == "active" { Finding::ok(unit, state) } else { Finding::fail(unit, state, cure) })
 }
 
 fn starts_at_boot() -> Outcome<Finding> {
     Ok(match property(FRONTEND, "UnitFileState")?.as_str() {
         "enabled" => Finding::ok("boot", "the frontend starts with the host"),
-        _ => Finding::warn("boot", "the frontend does not start with the host", format!("systemctl enable {FRONTEND}")),
-    })
-}
-
-fn backups() -> Outcome<Finding> {
-    Ok(if property(BACKUP_TIMER, "ActiveState")? != "active" {
-        Finding::warn("backups", "the timer is off", format!("systemctl enable --now {BACKUP_TIMER}"))
-    } else if property(BACKUP, "Result")? != "success" {
-        Finding::fail("backups", "the last one failed", format!("read `journalctl -eu {BACKUP}`"))
-    } else {
-        Finding::ok("backups", "the timer is on")
+        _ => Finding::warn(
+            "boot",
+            "the frontend does not start with the host",
+            format!("sudo systemctl enable {FRONTEND}"),
+        ),
     })
 }
 
@@ -95,7 +90,7 @@ fn name_server() -> Outcome<Option<Finding>> {
         return Ok(None);
     };
     let cure = format!(
-        "install systemd-resolved; or run `systemctl set-property UNIT IPAddressAllow={server}` for both services"
+        "install systemd-resolved; or run `sudo systemctl set-property UNIT IPAddressAllow={server}` for both services"
     );
     let allowed = property(RUNNER, "IPAddressAllow")?.contains(server);
     Ok((!allowed).then(|| Finding::fail("names", format!("the services may not reach the name server {server}"), cure)))
