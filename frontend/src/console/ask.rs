@@ -17,14 +17,13 @@ use super::{
 use crate::{
     deliberate::consult::{Mode, Quote, Request, WrittenClaim},
     dispatch::Context,
-    error::{ApiError, Code, excerpt},
+    error::{ApiError, Code},
     gateway::Gateway,
     roster::{self, Entry, Kind},
 };
 
 /// An estimate waits for providers that are starting, which the form must not.
 const ESTIMATE_WAIT: Duration = Duration::from_millis(500);
-const TITLE_CHARACTERS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -42,7 +41,7 @@ impl Way {
     fn meaning(self) -> (Mode, &'static str, &'static str) {
         match self {
             Self::Council => (Mode::Council, "Council", "Members answer and rank each other; a judge concludes."),
-            Self::Model => (Mode::Fanout, "One model", "A single answer."),
+            Self::Model => (Mode::Fanout, show::ONE_MODEL, "A single answer."),
             Self::Fanout => (Mode::Fanout, "Fanout", "Each vendor's answer, side by side."),
             Self::Synthesis => (Mode::Synthesis, "Synthesis", "Each vendor answers; one merges the answers."),
             Self::Debate => (Mode::Debate, "Debate", "Each vendor answers, then examines the others."),
@@ -106,7 +105,6 @@ fn request(typed: &Fields, way: Way, usual: Option<&str>) -> Request {
     let text = |name| typed.get(name).map(String::from);
     let chosen = |name| typed.get(name).or(usual).map(String::from);
     let claims = typed.text("claims").lines().map(str::trim).filter(|line| !line.is_empty() && way == Way::Verify);
-    let title = claims.clone().chain(typed.get("prompt")).next().map(title);
     Request {
         mode: Some(way.meaning().0),
         prompt: text("prompt"),
@@ -116,12 +114,8 @@ fn request(typed: &Fields, way: Way, usual: Option<&str>) -> Request {
         sole_model: (way == Way::Model).then(|| chosen("model").unwrap_or_default()),
         vendors: (!matches!(way, Way::Council | Way::Model)).then(|| typed.all("vendors").map(String::from).collect()),
         claims: (way == Way::Verify).then(|| claims.map(|claim| WrittenClaim::Text(claim.into())).collect()),
-        name: text("name").or(title),
+        name: text("name"),
         tags: typed.list("tags"),
         ..Request::default()
     }
-}
-
-fn title(text: &str) -> String {
-    excerpt(text.lines().next().unwrap_or_default(), TITLE_CHARACTERS).replace(char::is_control, " ")
 }

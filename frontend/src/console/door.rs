@@ -87,6 +87,15 @@ pub async fn admins_only(Extension(context): Extension<Context>, request: Reques
     refuse(request, Code::Forbidden.because("this page needs an admin key: `capctl keys create NAME --admin`"))
 }
 
+pub async fn wrong_method(request: Request) -> Response {
+    let why = if request.method().is_safe() {
+        "this address takes a form, and has no page"
+    } else {
+        "this page takes no such request"
+    };
+    refuse(request, Code::WrongMethod.because(why))
+}
+
 fn refuse(request: Request, error: ApiError) -> Response {
     discard(request.into_body());
     Page::from(error).into_response()

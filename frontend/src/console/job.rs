@@ -35,7 +35,7 @@ struct JobPage<'a> {
 
 pub fn title(job: &Summary) -> String {
     let asked = || job.effective.council.clone().unwrap_or_else(|| job.effective.vendors.join(", "));
-    job.name.clone().unwrap_or_else(|| format!("Asked of {}", asked()))
+    job.title().map_or_else(|| format!("Asked of {} ({})", asked(), job.id), String::from)
 }
 
 pub fn redirect(id: &str) -> Redirect {
@@ -68,8 +68,13 @@ pub async fn delete(About { jobs, context, id }: About) -> Outcome<Redirect> {
 }
 
 impl JobPage<'_> {
+    /// Of those that were planned. A seat that is lost makes fewer, and one that steps down makes more.
+    fn calls_left(&self) -> usize {
+        self.summary.estimated_cost.calls.saturating_sub(self.rounds.iter().map(|round| round.done).sum())
+    }
+
     /// Unless the title has said it all.
     fn question(&self) -> Option<&String> {
-        self.job.prompt.as_ref().filter(|&prompt| Some(prompt) != self.summary.name.as_ref())
+        self.job.prompt.as_ref().filter(|&prompt| Some(prompt.as_str()) != self.summary.title())
     }
 }

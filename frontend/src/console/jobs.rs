@@ -42,7 +42,7 @@ pub async fn list(
     filter: Result<Params<Filter>, ApiError>,
     typed: Fields,
 ) -> Outcome {
-    let page = gateway.jobs.list(&caller, filter?.0).await?;
+    let page = gateway.jobs.list(&caller, Filter { tag: typed.get("tag").map(String::from), ..filter?.0 }).await?;
     let given =
         ["tag", "mode", "state", "since", "limit"].into_iter().filter_map(|name| Some((name, typed.get(name)?)));
     let given: Vec<_> = given.collect();

@@ -27,7 +27,7 @@ use axum::{
     Extension, Router,
     middleware::{from_fn, from_fn_with_state},
     response::Redirect,
-    routing::{get, post},
+    routing::{any, get, post},
 };
 
 use crate::{api::App, error::Code};
@@ -59,7 +59,8 @@ pub fn router(app: App) -> Router {
         .route("/sign-in", get(sign_in::form).post(sign_in::submit))
         .route("/sign-out", post(sign_in::leave))
         .route("/assets/{name}", get(assets::serve))
+        .method_not_allowed_fallback(door::wrong_method)
         .layer(from_fn_with_state(app.clone(), door::enter))
         .layer(Extension(Arc::new(sessions::Sessions::default())));
-    Router::new().nest(HOME, pages).route("/ui/", get(async || Redirect::to(HOME))).with_state(app)
+    Router::new().nest(HOME, pages).route("/ui/", any(async || Redirect::to(HOME))).with_state(app)
 }

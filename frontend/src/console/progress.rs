@@ -52,7 +52,7 @@ pub fn rounds<'a>(reports: &'a [Progress], effective: &'a Effective) -> Vec<Roun
     rounds
 }
 
-fn title(stage: Stage) -> &'static str {
+pub fn title(stage: Stage) -> &'static str {
     match stage {
         Stage::Answers => "Answers",
         Stage::Rankings => "Ballots",

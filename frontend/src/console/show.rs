@@ -5,7 +5,13 @@ use std::borrow::Borrow;
 use askama::filters::{Html, Safe, escape};
 use jiff::Timestamp;
 
-use crate::{jobs::State, time};
+use crate::{
+    deliberate::consult::Mode,
+    jobs::{State, Summary},
+    time,
+};
+
+pub const ONE_MODEL: &str = "One model";
 
 /// `12,345`, and from a million `1.2M`.
 pub fn count(number: impl Borrow<i64>) -> String {
@@ -77,6 +83,11 @@ pub fn percent(part: f64, whole: f64) -> String {
 /// `signed out` for `signed_out`.
 pub fn words(name: &str) -> String {
     name.replace('_', " ")
+}
+
+/// A question to one model is stored as a fanout with one seat.
+pub fn mode(job: &Summary) -> &'static str {
+    if job.mode == Mode::Fanout && job.effective.vendors.len() == 1 { ONE_MODEL } else { job.mode.into() }
 }
 
 pub fn state(state: impl Borrow<State>) -> Safe<String> {

@@ -10,7 +10,7 @@ use axum::{
 
 use super::{
     page::{Outcome, Page},
-    show,
+    progress, show,
 };
 use crate::{
     auth::Caller,
@@ -54,6 +54,12 @@ impl Timeline {
         let calls = gateway.usage.read(move |db| calls::of(db, &id, scope.as_deref())).await?;
         let end = calls.iter().map(|call| call.at.as_millisecond() + call.ms).max();
         Ok(end.map(|end| Self { span_ms: end - calls[0].at.as_millisecond(), calls }))
+    }
+
+    /// Each run of calls of one stage, with its title. A retry may come back to an earlier stage.
+    fn stages(&self) -> impl Iterator<Item = (Option<&'static str>, &[Call])> {
+        let title = |call: &Call| call.stage.as_deref()?.parse().ok().map(progress::title);
+        self.calls.chunk_by(|one, next| one.stage == next.stage).map(move |calls| (title(&calls[0]), calls))
     }
 
     /// Its bar's start and width. Even the shortest call can be seen.

@@ -71,7 +71,8 @@ impl Walk<'_> {
         bill: &Bill,
         sink: Sink<'_>,
     ) -> Result<Completion, ApiError> {
-        let context = Context { cutoff: Some(deadline), bill: Some(bill.clone()), ..self.context.clone() };
+        let (stage, bill) = (Some(self.step.stage), Some(bill.clone()));
+        let context = Context { stage, cutoff: Some(deadline), bill, ..self.context.clone() };
         timeout_at(deadline, self.dispatcher.call(&context, route, sink)).await.unwrap_or_else(|_| {
             let (name, limit) = (&route.model.name, self.timeout());
             Err(Code::Timeout.because(format!("{name} did not finish within the stage's {limit:?} (stage_timeout_s)")))

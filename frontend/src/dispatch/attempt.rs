@@ -46,6 +46,7 @@ impl<'a> Attempt<'a> {
             usd: None,
             deliberation_id: context.deliberation_id.clone(),
             job_id: context.job_id.clone(),
+            stage: context.stage,
         };
         let (answer, cutter) = (Answer::default(), route.stop.cutter());
         Self { context, route, ledger, started: Instant::now(), row, answer, cutter, delivered: false, sent: false }

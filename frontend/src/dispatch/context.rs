@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::Instant;
 
 use super::Bill;
-use crate::auth::Caller;
+use crate::{ask::progress::Stage, auth::Caller};
 
 #[derive(Clone)]
 pub struct Context {
@@ -13,6 +13,7 @@ pub struct Context {
     pub caller: Arc<Caller>,
     pub deliberation_id: Option<String>,
     pub job_id: Option<String>,
+    pub stage: Option<Stage>,
     /// For a slot. With none, `limits.queue_wait_s`.
     pub queue_wait: Option<Duration>,
     /// For a call, once it has a slot. With none, its provider's `timeout_s`.
@@ -32,6 +33,7 @@ impl Context {
             caller,
             deliberation_id: None,
             job_id: None,
+            stage: None,
             queue_wait: None,
             timeout: None,
             cutoff: None,

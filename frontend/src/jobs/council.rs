@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use capitoline_proto::Part;
 use futures_util::future::OptionFuture;
 use tokio::task::JoinHandle;
 
@@ -28,7 +29,12 @@ pub struct Keeping {
 impl Keeping {
     pub fn new(jobs: &Jobs, mut council: Council) -> Result<Self, ApiError> {
         let quote = Quote::of_conversation(&jobs.dispatcher, &council)?;
-        let job = Summary::new(&council.context.caller, &quote);
+        let texts = council
+            .ask()
+            .prompt
+            .parts()
+            .filter_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None });
+        let job = Summary::new(&council.context.caller, &quote, texts.last());
         council.context.job_id = Some(job.id.clone());
         Ok(Self { job, mandate: Mandate { badge: council.context.caller.badge(), order: quote.order }, council })
     }

@@ -10,8 +10,11 @@ use crate::{
     auth::Caller,
     deliberate::consult::{Claim, Effective, Estimate, Mode, Order, Quote},
     dispatch::Spent,
+    error::excerpt,
     ids, time,
 };
+
+const OPENING_CHARACTERS: usize = 100;
 
 #[derive(
     Debug,
@@ -44,7 +47,7 @@ impl State {
     }
 }
 
-/// A job without its texts.
+/// A job without its long texts.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     pub id: String,
@@ -65,6 +68,8 @@ pub struct Summary {
     /// A retry would have a call to make, and what it needs to make it.
     pub retryable: bool,
     pub name: Option<String>,
+    /// The start of its question's first line, unless its prompt is not stored.
+    pub opening: Option<String>,
     pub tags: Vec<String>,
     pub effective: Effective,
     pub usable_answers: usize,
@@ -105,7 +110,7 @@ impl<R> Job<R> {
 }
 
 impl Summary {
-    pub(super) fn new(caller: &Caller, quote: &Quote) -> Self {
+    pub(super) fn new(caller: &Caller, quote: &Quote, question: Option<&str>) -> Self {
         let rate_card = quote.estimated_cost.rate_card.clone();
         Self {
             id: ids::new("job_"),
@@ -121,6 +126,7 @@ impl Summary {
             prompt_stored: true,
             retryable: false,
             name: None,
+            opening: question.and_then(opening),
             tags: Vec::new(),
             effective: quote.effective.clone(),
             usable_answers: 0,
@@ -129,6 +135,11 @@ impl Summary {
             cost: Cost { usd: None, calls: 0, unpriced_calls: 0, rate_card },
             tokens: Counts { calls: Some(0), ..Counts::default() },
         }
+    }
+
+    /// What people know it by.
+    pub fn title(&self) -> Option<&str> {
+        self.name.as_deref().or(self.opening.as_deref())
     }
 
     pub(super) fn spent(&self) -> Spent {
@@ -164,4 +175,9 @@ impl Summary {
     fn now(&self) -> Timestamp {
         time::now().max(self.started_at.unwrap_or(self.created_at))
     }
+}
+
+fn opening(question: &str) -> Option<String> {
+    let line = question.trim_start().lines().next()?;
+    Some(excerpt(line.trim_end(), OPENING_CHARACTERS).replace(char::is_control, " "))
 }

@@ -40,8 +40,9 @@ impl Jobs {
         let (name, tags) = (request.name.clone().filter(|name| !name.is_empty()), request.tags.clone());
         let prompt_stored = request.store_prompt != Some(false);
         let quote = self.estimate(context, request).await?;
-        let summary =
-            Summary { name, tags: tags.unwrap_or_default(), prompt_stored, ..Summary::new(&context.caller, &quote) };
+        let question = quote.order.claims.first().map(|first| first.claim.as_str()).or(quote.order.prompt.as_deref());
+        let summary = Summary::new(&context.caller, &quote, question.filter(|_| prompt_stored));
+        let summary = Summary { name, tags: tags.unwrap_or_default(), prompt_stored, ..summary };
         let mut mandate = Mandate { badge: context.caller.badge(), order: quote.order };
         let unstored = (!prompt_stored).then(|| Unstored::take(&mut mandate.order, &self.desk)).transpose()?;
         let (jobs, context) = (self.clone(), context.clone());

@@ -24,6 +24,8 @@ pub struct Call {
     pub tokens: CallTokens,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub job_id: Option<String>,
+    /// `answers`, `rankings`, `debate` or `synthesis`.
+    pub stage: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -65,5 +67,6 @@ fn call(row: &Row) -> Result<Call> {
         usd: row.get("usd")?,
         tokens,
         job_id: row.get("job_id")?,
+        stage: row.get("stage")?,
     })
 }

@@ -44,7 +44,9 @@ pub fn insert(db: &Connection, job: &New, now_ms: i64) -> Result<i64> {
     )?;
     let key = job.idempotency_key.map(|key| digest(Some(job.project), key));
     let seq = insert.insert(params![now_ms * 1000, job.id, job.project, job.mode, key])?;
-    for tag in job.tags.iter().flat_map(|tag| [digest(Some(job.project), tag), digest(None, tag)]) {
+    // The console trims what it looks for.
+    let tags = job.tags.iter().flat_map(|tag| [tag.as_str(), tag.trim()]);
+    for tag in tags.flat_map(|tag| [digest(Some(job.project), tag), digest(None, tag)]) {
         db.prepare_cached("INSERT OR IGNORE INTO job_tags VALUES (?, ?)")?.execute(params![tag, seq])?;
     }
     Ok(seq)
@@ -90,8 +92,13 @@ pub fn count(db: &Connection) -> Result<i64> {
     db.query_row("SELECT count(*) FROM jobs", [], |row| row.get(0))
 }
 
+/// It leaps along an index from each to the next, where `DISTINCT` would read every job.
 pub fn projects(db: &Connection) -> Result<Vec<String>> {
-    db.prepare("SELECT DISTINCT project FROM jobs")?.query_map([], |row| row.get(0))?.collect()
+    let sql = "WITH RECURSIVE found(name) AS (
+                   SELECT min(project) FROM jobs
+                   UNION ALL SELECT (SELECT min(project) FROM jobs WHERE project > name) FROM found WHERE name NOTNULL)
+               SELECT name FROM found WHERE name NOTNULL";
+    db.prepare(sql)?.query_map([], |row| row.get(0))?.collect()
 }
 
 /// Deletes finished jobs beyond the `keep` that finished last, or that finished too long ago. Gives their number.
@@ -111,7 +118,8 @@ pub fn put(db: &Connection, seq: i64, part: &str, value: &impl Serialize) -> Res
     let mut put = db.prepare_cached(
         "INSERT INTO job_parts (seq, part, json) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json",
     )?;
-    put.execute(params![seq, part, json]).map(drop)
+    // By value, so that the text is freed once SQLite has its copy, and before it makes another.
+    put.execute((seq, part, json)).map(drop)
 }
 
 pub fn get<T: DeserializeOwned>(db: &Connection, seq: i64, part: &str) -> Result<T> {

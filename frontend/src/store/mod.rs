@@ -21,7 +21,7 @@ pub use opened::{Opened, files};
 pub use presence::Presence;
 
 /// The steps from an empty file to today's usage database. A released step is never edited.
-pub const USAGE_MIGRATIONS: &[&str] = &[include_str!("migrations/usage-1.sql")];
+pub const USAGE_MIGRATIONS: &[&str] = &[include_str!("migrations/usage-1.sql"), include_str!("migrations/usage-2.sql")];
 
 /// Likewise for the records database, the only one that holds people's text.
 pub const RECORDS_MIGRATIONS: &[&str] = &[include_str!("migrations/records-1.sql")];

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use capitoline_proto::Tokens;
 use rusqlite::{Connection, Result, params};
 
+use crate::ask::progress::Stage;
+
 #[derive(Debug, Clone)]
 pub struct Row {
     pub at_ms: i64,
@@ -21,13 +23,14 @@ pub struct Row {
     pub usd: Option<f64>,
     pub deliberation_id: Option<String>,
     pub job_id: Option<String>,
+    pub stage: Option<Stage>,
 }
 
 pub fn insert(db: &Connection, row: &Row) -> Result<()> {
     let mut insert = db.prepare_cached(
         "INSERT INTO usage (at_ms, request_id, caller, project, provider, model, cli_model_id, outcome, duration_ms,
-                            input, cached, output, reasoning, usd, deliberation_id, job_id)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                            input, cached, output, reasoning, usd, deliberation_id, job_id, stage)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     // Bounded, so that no vendor's nonsense can overflow a sum.
     let count = |tokens: u64| u32::try_from(tokens).unwrap_or(u32::MAX);
@@ -48,6 +51,7 @@ pub fn insert(db: &Connection, row: &Row) -> Result<()> {
         row.usd,
         row.deliberation_id,
         row.job_id,
+        row.stage.map(|stage| stage.to_string()),
     ])?;
     Ok(())
 }

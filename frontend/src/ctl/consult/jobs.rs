@@ -93,7 +93,8 @@ async fn list(client: &Client, Arguments { state, mode, tag, since, limit, json,
         });
     }
     let rows = page.jobs.into_iter().map(|job| {
-        let (created, name) = (job.created_at.strftime("%F %R UTC").to_string(), job.name.unwrap_or_default());
+        let (created, name) =
+            (job.created_at.strftime("%F %R UTC").to_string(), job.title().unwrap_or_default().into());
         [job.id, job.project, job.state.to_string(), job.mode.to_string(), created, screen::usd(job.cost.usd), name]
     });
     terminal::print(&terminal::table(["ID", "PROJECT", "STATE", "MODE", "CREATED", "AT LIST PRICE", "NAME"], rows))?;
