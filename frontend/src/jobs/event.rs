@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Job, State, Summary};
+use super::{State, Summary};
 use crate::ask::{progress::Progress, report::Report};
 
 #[derive(Debug, Clone, Serialize)]
@@ -43,8 +43,8 @@ impl Event {
         Self::of_state(Summary { state: State::Cancelled, error: Some("the job was deleted".into()), ..job })
     }
 
-    pub(super) fn of_job(job: Job) -> Self {
-        Self { result: job.result, ..Self::of_state(job.summary) }
+    pub(super) fn of_outcome(job: Summary, result: Option<Report>) -> Self {
+        Self { result, ..Self::of_state(job) }
     }
 
     pub(super) fn is_last(&self) -> bool {

@@ -42,15 +42,15 @@ impl Jobs {
 
     /// A snapshot of one job, and its events until it ends. The last holds the result.
     pub async fn subscribe(self: &Arc<Self>, caller: &Arc<Caller>, id: &str) -> Result<Feed, ApiError> {
-        let (subscriber, job) = (self.subscriber(caller), self.get(caller, id).await?);
-        let state = (!job.summary.state.is_finished()).then(|| (subscriber, job.summary.clone()));
+        let (subscriber, (job, result)) = (self.subscriber(caller), self.outcome(caller, id).await?);
+        let state = (!job.state.is_finished()).then(|| (subscriber, job.clone()));
         let rest = stream::unfold(state, async |state| {
             let (mut subscriber, job) = state?;
             let event = subscriber.next_of(&job).await;
             let state = (!event.is_last()).then_some((subscriber, job));
             Some((event, state))
         });
-        Ok(feed(caller, Event { event: Event::SNAPSHOT.event, ..Event::of_job(job) }, rest.boxed()))
+        Ok(feed(caller, Event { event: Event::SNAPSHOT.event, ..Event::of_outcome(job, result) }, rest.boxed()))
     }
 
     /// A snapshot of the latest jobs, and then the events of all that the caller may see.
@@ -88,8 +88,8 @@ impl Subscriber {
             };
             let visible = |job: &&Summary| self.caller.scope().is_none_or(|own| own == job.project);
             let Some(job) = event.job.as_ref().filter(visible) else { continue };
-            let stored = if event.is_last() { self.jobs.get(&self.caller, &job.id).await.ok() } else { None };
-            return Some(Event { result: stored.and_then(|job| job.result), ..Event::clone(&event) });
+            let stored = if event.is_last() { self.jobs.outcome(&self.caller, &job.id).await.ok() } else { None };
+            return Some(Event { result: stored.and_then(|(_, result)| result), ..Event::clone(&event) });
         }
     }
 
@@ -101,8 +101,8 @@ impl Subscriber {
                 Ok(Ok(event)) if !event.is_last() => return Event::clone(&event),
                 _ => due = Instant::now() + LOOK_EVERY,
             }
-            match self.jobs.get(&self.caller, &job.id).await {
-                Ok(stored) if stored.summary.state.is_finished() => return Event::of_job(stored),
+            match self.jobs.outcome(&self.caller, &job.id).await {
+                Ok((stored, result)) if stored.state.is_finished() => return Event::of_outcome(stored, result),
                 Err(error) if error.code == Code::NotFound => return Event::of_deletion(job.clone()),
                 _ => {}
             }

@@ -69,8 +69,12 @@ impl<'a> File<'a> {
     }
 
     pub fn into_job(self) -> Result<Job> {
-        let (order, result) = (self.mandate()?.order, table::get(self.db, self.place.seq, RESULT).optional()?);
-        Ok(Job::new(self.summary, order, result))
+        let (order, (summary, result)) = (self.mandate()?.order, self.into_outcome()?);
+        Ok(Job::new(summary, order, result))
+    }
+
+    pub fn into_outcome(self) -> Result<(Summary, Option<Report>)> {
+        Ok((self.summary, table::get(self.db, self.place.seq, RESULT).optional()?))
     }
 
     pub fn add_minute(&mut self, minute: &Minute, stale: &[String]) -> Result<()> {

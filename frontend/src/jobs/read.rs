@@ -11,7 +11,7 @@ use super::{
     not_found,
 };
 use crate::{
-    ask::progress::Progress,
+    ask::{progress::Progress, report::Report},
     auth::Caller,
     deliberate::consult::Mode,
     error::{ApiError, Code},
@@ -48,11 +48,25 @@ pub struct Page {
 
 impl Jobs {
     pub async fn get(&self, caller: &Caller, id: &str) -> Result<Job, ApiError> {
+        self.look_at(caller, id, |file| file.into_job()).await
+    }
+
+    /// All but what was asked, which may be megabytes.
+    pub(super) async fn outcome(&self, caller: &Caller, id: &str) -> Result<(Summary, Option<Report>), ApiError> {
+        self.look_at(caller, id, |file| file.into_outcome()).await
+    }
+
+    async fn look_at<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        id: &str,
+        read: fn(File) -> rusqlite::Result<T>,
+    ) -> Result<T, ApiError> {
         let (owned, scope) = (id.to_owned(), caller.scope().map(String::from));
         let job = self.db.read(move |db| {
             // One view of all its parts, whatever another instance writes meanwhile.
             let view = db.transaction_with_behavior(rusqlite::TransactionBehavior::Deferred)?;
-            File::find(&view, &owned, scope.as_deref())?.map(File::into_job).transpose()
+            File::find(&view, &owned, scope.as_deref())?.map(read).transpose()
         });
         job.await?.ok_or_else(|| not_found(id))
     }

@@ -56,9 +56,11 @@ pub fn has_room(db: &Connection, project: &str, bytes: usize, limit: usize) -> R
     Ok(used.unwrap_or_default() as usize + bytes <= limit)
 }
 
-pub fn insert(db: &Connection, id: &str, project: &str, now_ms: i64, turn: &Turn) -> Result<()> {
+pub fn insert(db: &Connection, id: &str, project: &str, now_ms: i64, turn: Turn) -> Result<()> {
     let insert = "INSERT INTO responses (id, project, created_ms, previous_id, bytes, input, response) \
                   VALUES (?, ?, ?, ?, ?, ?, ?)";
-    let row = params![id, project, now_ms, turn.previous_id, turn.bytes() as i64, turn.input, turn.response];
+    let bytes = turn.bytes() as i64;
+    // By value, so that the text is freed once SQLite has its copy, and before it makes another.
+    let row = (id, project, now_ms, turn.previous_id, bytes, turn.input, turn.response);
     db.prepare_cached(insert)?.execute(row).map(drop)
 }

@@ -69,15 +69,16 @@ async fn consult(
     State(gateway): State<Arc<Gateway>>,
     Extension(context): Extension<Context>,
     headers: HeaderMap,
-    payload: Payload,
+    Payload { bytes, held }: Payload,
 ) -> Result<Response, ApiError> {
-    check_density(&payload.bytes)?;
-    let request: Request = wire::parse(&payload.bytes)?;
+    check_density(&bytes)?;
+    let request: Request = wire::parse(&bytes)?;
+    drop(bytes);
     let key = headers.get(IDEMPOTENCY_KEY).filter(|key| !key.is_empty()).map(|key| key.to_str().map(String::from));
     let key = key.transpose().map_err(|_| ApiError::field(IDEMPOTENCY_KEY, "expected ASCII text"))?;
     let wait = request.wait == Some(true);
     let accepted = Accepted::from(gateway.jobs.submit(&context, request, key).await?);
-    drop(payload);
+    drop(held);
     if !wait {
         return Ok(accepted.into_response());
     }

@@ -24,7 +24,7 @@ pub struct Keeper {
 impl Keeper {
     /// A full project is refused before anything is spent. Failing storage is not: the response will say so.
     pub async fn new(gateway: &Arc<Gateway>, caller: &Caller, input: &[InputItem]) -> Result<Self, ApiError> {
-        let (project, input) = (caller.project.clone(), json!(input).to_string());
+        let (project, input) = (caller.project.clone(), serde_json::to_string(input).expect("its keys are strings"));
         let (asker, bytes, limit) = (project.clone(), input.len(), gateway.config.limits.stored_responses_bytes);
         if gateway.records.read(move |db| responses::has_room(db, &asker, bytes, limit)).await == Ok(false) {
             let problem = format!("this project may store {limit} bytes of responses (limits.stored_responses_bytes)");
@@ -41,7 +41,7 @@ impl Keeper {
         let limit = gateway.config.limits.stored_responses_bytes;
         let stored = gateway.records.write_unsynced(move |db| {
             let fits = responses::has_room(db, &project, turn.bytes(), limit)?;
-            fits.then(|| responses::insert(db, &id, &project, capitoline_host::now_ms(), &turn)).transpose()
+            fits.then(|| responses::insert(db, &id, &project, capitoline_host::now_ms(), turn)).transpose()
         });
         matches!(stored.await, Ok(Some(())))
     }
