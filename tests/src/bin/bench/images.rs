@@ -6,6 +6,7 @@ use capitoline_tests::harness::providers::codex::PROVIDER;
 use serde_json::json;
 
 use crate::direct::{Ahead, Direct, Opening};
+use crate::program::Program;
 use crate::question::picture;
 use crate::race::Pace;
 use crate::tables::Comparison;
@@ -17,7 +18,7 @@ pub fn run() {
     let gateway = Site::with(&PROVIDER).up();
     let direct = Direct::new(&gateway, &PROVIDER, Prompt { output: Output::Image, ..Prompt::of(PROMPT) });
     let mut floor = Ahead::new(&direct, Opening::Repeated);
-    let pace = Pace::within(6, direct.start_up() * 2);
+    let pace = Pace::within(4, direct.start_up() * 2);
     let table = Comparison::against("Codex started ahead, with no sandbox, to its picture");
     let post = |format: Option<&str>| {
         Wire::post(&gateway.owner, "/v1/images/generations", &json!({"prompt": PROMPT, "output_format": format}))
@@ -26,12 +27,20 @@ pub fn run() {
         let png = picture(side);
         let size = format!("{side} pixels square, {} kB", png.len() * 3 / 4000);
         gateway.vendor.draw(png);
-        for (how, mut wire) in [
-            ("as drawn", post(None).expecting("image/png")),
-            ("as JPEG", post(Some("jpeg")).expecting("image/jpeg")),
-            ("MCP", Wire::tool(&gateway.owner, "generate_image", &json!({"prompt": PROMPT}))),
+        let (file, mut save) =
+            (gateway.path("dot.png"), Program::capctl(&gateway, &["image", PROMPT, "-o", "dot.png"]));
+        let saved = move || {
+            let took = save.time();
+            std::fs::remove_file(&file).unwrap();
+            took
+        };
+        for (how, mut draw) in [
+            ("as drawn", post(None).expecting("image/png").timer()),
+            ("as JPEG", post(Some("jpeg")).expecting("image/jpeg").timer()),
+            ("MCP", Wire::tool(&gateway.owner, "generate_image", &json!({"prompt": PROMPT})).timer()),
+            ("capctl image", Box::new(saved)),
         ] {
-            table.row(&format!("{how}: {size}"), pace, &mut || wire.call(&gateway.vendor), &mut || floor.time());
+            table.row(&format!("{how}: {size}"), pace, &mut draw, &mut || floor.time());
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::program::Program;
 use crate::question::Interface::{self, *};
 use crate::question::{Question, picture, words};
 use crate::race::{Pace, is_wanted};
+use crate::store::roomy;
 use crate::tables::Comparison;
 
 const ALL: &[Interface] = &[Chat, Responses, Unstored, Messages, McpAsk, McpConsult, Consult];
@@ -17,12 +18,12 @@ const DIALECTS: &[Interface] = &[Chat, Responses, Messages];
 type Feature = (&'static str, [usize; 2], &'static [Interface], fn(usize) -> Question);
 
 const PLAIN: Feature = ("a prompt of # words", [1, 20_000], ALL, |count| Question::of(words(count)));
-const LONG: Feature = ("an answer of # words", [200, 2000], ALL, answer);
+const LONG: Feature = ("an answer of # words", [200, 2000], ALL, Question::answered_in);
 const FEATURES: &[Feature] = &[
     PLAIN,
     ("streamed, a prompt of # words", [1, 20_000], DIALECTS, |count| streamed(Question::of(words(count)))),
     LONG,
-    ("streamed, an answer of # words", [200, 2000], DIALECTS, |count| streamed(answer(count))),
+    ("streamed, an answer of # words", [200, 2000], DIALECTS, |count| streamed(Question::answered_in(count))),
     ("a schema of # fields", [3, 500], &[Chat, Responses, Messages, McpConsult, Consult], structured),
     ("an image # pixels square", [64, 1024], &[Chat, Responses, Messages, McpAsk], |side| Question {
         images: vec![picture(side as u32)],
@@ -32,12 +33,12 @@ const FEATURES: &[Feature] = &[
     // Every word begins like every stop, and none ends like one.
     ("# stops, 60 words for each", [1, 32], &[Chat, Messages], |count| Question {
         stop: (0..count).map(|n| format!(" w0000{n}!")).collect(),
-        ..answer(60 * count)
+        ..Question::answered_in(60 * count)
     }),
 ];
 
 pub fn run() {
-    let gateway = consult::site().configure(json!({"limits": {"stored_responses_bytes": 1_u64 << 40}})).up();
+    let gateway = roomy(consult::site()).up();
     let table = Comparison::against("the same question, sent to the stand-in directly");
     for feature @ (_, _, interfaces, _) in FEATURES {
         for (what, question) in questions(feature) {
@@ -71,11 +72,6 @@ fn compare(table: &Comparison, gateway: &Gateway, label: &str, interface: Interf
 
 fn streamed(question: Question) -> Question {
     Question { stream: true, ..question }
-}
-
-/// The stand-in sends a chunk for each word.
-fn answer(count: usize) -> Question {
-    Question::of(format!("[[say:{}]]", words(count)))
 }
 
 fn structured(fields: usize) -> Question {

@@ -3,38 +3,43 @@
 use std::time::Duration;
 
 use capitoline_tests::harness::providers::{api, claude};
-use capitoline_tests::harness::{Gateway, Provider, Reply, Site};
+use capitoline_tests::harness::{Gateway, Provider, Site};
 use serde_json::json;
 
 use crate::idle_memory::daemons;
-use crate::question::Interface::{Chat, McpAsk, Messages, Responses, Unstored};
+use crate::question::Interface::{Chat, Consult, McpAsk, Messages, Responses, Unstored};
 use crate::question::{Question, picture, words};
 use crate::race::{Pace, is_wanted, race};
-use crate::store::{execute, numbers};
+use crate::store::{roomy, store_chain};
 use crate::tables::{growth_heading, growth_row};
 use crate::wire::Wire;
 
 const SCALES: [usize; 2] = [1, 10];
-const TURN_WORDS: usize = 100;
 
 pub fn run() {
     println!("Copies are the growth of a daemon's peak memory, over the size of the question as a chat request");
     let copies = format!("{:>17}{:>15}", "frontend copies", "runner copies");
     println!("{}{:>16}{:>14}{copies}", growth_heading("the usual size"), "directly, ms", "MB");
-    let histories = SCALES.map(|scale| history(100 * scale));
+    let histories = SCALES.map(|scale| history(100 * scale, 100));
+    let heavy = SCALES.map(|scale| history(100 * scale, 2000));
+    let answers = SCALES.map(|scale| Question { stream: true, ..Question::answered_in(2000 * scale) });
     let texts = SCALES.map(|scale| Question::of(words(200_000 * scale)));
     let images = [280, 885].map(|side| Question { images: vec![picture(side); 8], ..Question::of("hi") });
-    let all = [Chat, Responses, Unstored, Messages, McpAsk];
-    for (what, questions, interfaces) in
-        [("100 turns", &histories, &all[..4]), ("2 MB of text", &texts, &all), ("2 MB in 8 images", &images, &all)]
-    {
+    let all = [Chat, Responses, Messages, Unstored, McpAsk, Consult];
+    for (what, questions, interfaces) in [
+        ("100 turns", &histories, &all[..4]),
+        ("2 MB in 100 turns", &heavy, &all[..3]),
+        ("2 MB of text", &texts, &all),
+        ("2 MB in 8 images", &images, &all[..5]),
+        ("a stream of 2000 words", &answers, &all[..3]),
+    ] {
         for &interface in interfaces {
             measure(&format!("{interface}: {what}"), &api::PROVIDER, questions, |gateway, question| {
                 question.through(interface, &gateway.owner, api::PROVIDER.model)
             });
         }
     }
-    let chains = SCALES.map(|scale| history(200 * scale));
+    let chains = SCALES.map(|scale| history(200 * scale, 100));
     measure("Responses: a stored chain of 100", &api::PROVIDER, &chains, continue_chain);
     let texts = SCALES.map(|scale| Question::of(words(20_000 * scale)));
     measure("chat: 200 kB of text, to Claude Code", &claude::PROVIDER, &texts, |gateway, question| {
@@ -42,24 +47,14 @@ pub fn run() {
     });
 }
 
-fn history(turns: usize) -> Question {
-    Question { history: vec![words(TURN_WORDS); turns], ..Question::of("hi") }
+fn history(turns: usize, length: usize) -> Question {
+    Question { history: vec![words(length); turns], ..Question::of("hi") }
 }
 
-/// Stores the question's history as copies of one response, each after the one before.
+/// Stores as many turns as the question's history has.
 fn continue_chain(gateway: &Gateway, question: &Question) -> Wire {
-    let (model, links) = (api::PROVIDER.model, (question.history.len() / 2).max(1));
-    let first = json!({"model": model, "input": format!("[[say:{}]]", words(TURN_WORDS))});
-    let first = Reply::from(gateway.owner.begin("/v1/responses", &first)).ok();
-    let first = first["id"].as_str().unwrap();
-    let copy = format!(
-        "{} INSERT INTO responses (id, project, created_ms, previous_id, bytes, input, response)
-         SELECT id || n, project, created_ms, iif(n > 1, id || (n - 1), NULL), bytes, input, response
-         FROM n, responses WHERE id = '{first}';",
-        numbers(links)
-    );
-    execute(gateway, "records", &copy);
-    let next = json!({"model": model, "input": "[[say:ok]]", "previous_response_id": format!("{first}{links}")});
+    let last = store_chain(gateway, &gateway.owner, (question.history.len() / 2).max(1));
+    let next = json!({"model": api::PROVIDER.model, "input": "[[say:ok]]", "previous_response_id": last});
     Wire::post(&gateway.owner, "/v1/responses", &next).expecting(r#""status":"completed""#)
 }
 
@@ -72,7 +67,8 @@ struct Lane {
 
 impl Lane {
     fn new(provider: &Provider, question: &Question, send: impl Fn(&Gateway, &Question) -> Wire) -> Self {
-        let gateway = Site::with(provider).configure(json!({"limits": {"stored_responses_bytes": 1_u64 << 40}})).up();
+        let gateway =
+            roomy(Site::with(provider)).configure(json!({"consult": {"vendors": {"openai": [provider.model]}}})).up();
         // The pages of code that this interface runs are no copy of anything.
         send(&gateway, &Question::of("hi")).time();
         let (mut through, peaks_before) = (send(&gateway, question), daemons(&gateway, "VmHWM"));

@@ -4,6 +4,7 @@
 
 mod busy_memory;
 mod council;
+mod deliberations;
 mod direct;
 mod first_token;
 mod idle_memory;
@@ -32,6 +33,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("tools", tools::run),
     ("overhead", overhead::run),
     ("interfaces", interfaces::run),
+    ("deliberations", deliberations::run),
     ("images", images::run),
     ("operations", operations::run),
     ("throughput", throughput::run),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use capitoline_tests::harness::Site;
 
-use crate::race::timed;
+use crate::race::{Timer, timed};
 
 pub struct Program {
     command: Command,
@@ -31,6 +31,10 @@ impl Program {
     pub fn reading(self, input: &str) -> Self {
         std::fs::write(&self.input, input).unwrap();
         self
+    }
+
+    pub fn timer(mut self) -> Timer {
+        Box::new(move || self.time())
     }
 
     pub fn time(&mut self) -> Duration {

@@ -41,11 +41,16 @@ pub enum Interface {
 }
 
 const STOPPED: &str = r#""finish_reason":"stop""#;
-const DONE: &str = r#""state":"done""#;
+pub const DONE: &str = r#""state":"done""#;
 
 impl Question {
     pub fn of(prompt: impl Into<String>) -> Self {
         Self { prompt: prompt.into(), ..Self::default() }
+    }
+
+    /// The stand-in sends a chunk for each word.
+    pub fn answered_in(count: usize) -> Self {
+        Self::of(format!("[[say:{}]]", words(count)))
     }
 
     pub fn through(&self, interface: Interface, client: &Client, model: &str) -> Wire {

@@ -7,6 +7,9 @@ const FEWEST_ROUNDS: usize = 3;
 /// Does the thing once, and says how long the part that counts took.
 pub type Contender<'a> = &'a mut dyn FnMut() -> Duration;
 
+/// A contender that owns what it needs.
+pub type Timer = Box<dyn FnMut() -> Duration>;
+
 /// A race ends after `rounds`, or once its `budget` is spent. `BENCH_ROUNDS` overrides both.
 #[derive(Clone, Copy)]
 pub struct Pace {

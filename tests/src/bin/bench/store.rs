@@ -1,23 +1,29 @@
-//! A gateway that has been in use: stored jobs, with four usage rows for each and a key for every fifty.
+//! A gateway that has been in use: stored jobs, with four usage rows and a response for each, and a key for every fifty.
 
 use capitoline_tests::harness::consult::{self, TOKEN, frontend};
-use capitoline_tests::harness::{Client, Daemon, Site};
+use capitoline_tests::harness::providers::api::PROVIDER;
+use capitoline_tests::harness::{Client, Daemon, Reply, Site};
 use capitoline_tests::standin::Rule;
+use reqwest::Method;
 use rusqlite::Connection;
 use serde_json::json;
 
-use crate::race::setting;
+use crate::idle_memory::megabytes;
+use crate::question::words;
+use crate::race::{Timer, setting, timed};
 
 const ADMIN_TOKEN: &str = "made-up-admin-token-0123456789";
 
 pub struct Store {
-    pub frontend: Daemon,
-    _runner: Daemon,
+    frontend: Daemon,
+    runner: Daemon,
     pub site: Site,
     pub member: Client,
     pub admin: Client,
     /// The id of a council's job.
     pub council: String,
+    /// The id of a stored response.
+    pub response: String,
     jobs: usize,
 }
 
@@ -28,29 +34,77 @@ impl Store {
     }
 
     pub fn with(jobs: usize) -> Self {
-        let site = consult::site().env("COUNCIL_TOKEN", TOKEN).env("COUNCIL_ADMIN_TOKEN", ADMIN_TOKEN);
+        let site = roomy(consult::site()).env("COUNCIL_TOKEN", TOKEN).env("COUNCIL_ADMIN_TOKEN", ADMIN_TOKEN);
         let site = site.env("MAX_JOBS_PER_PROJECT", (2 * jobs + 1000).to_string());
         let runner = Daemon::start(&mut site.daemon_command("capitoline-runner"));
         fill_jobs(&site, jobs);
         execute(&site, "usage", &(usage_rows(4 * jobs) + &keys(jobs.div_ceil(50))));
         let (frontend, member) = frontend(&site);
         let council = member.outcome(&json!({"mode": "council", "prompt": "A question?"}));
+        let response = store_chain(&site, &member, jobs);
         let (admin, council) = (member.with_key(ADMIN_TOKEN), council["id"].as_str().unwrap().into());
-        Self { frontend, _runner: runner, site, member, admin, council, jobs }
+        Self { frontend, runner, site, member, admin, council, response, jobs }
     }
 
     pub fn describe(&self) -> String {
-        format!("{} jobs, {} usage rows and {} keys", self.jobs, 4 * self.jobs, self.jobs.div_ceil(50))
+        format!(
+            "{0} jobs, {0} responses, {1} usage rows and {2} keys",
+            self.jobs,
+            4 * self.jobs,
+            self.jobs.div_ceil(50)
+        )
+    }
+
+    /// Reads every job, and gives the bytes.
+    pub fn export(&self) -> u64 {
+        let mut response = self.member.request(Method::GET, "/v1/export").send().unwrap().error_for_status().unwrap();
+        std::io::copy(&mut response, &mut std::io::sink()).unwrap()
+    }
+
+    /// Stops the frontend. Each use of the timer starts one, and reads a job.
+    pub fn into_starts(self) -> Timer {
+        let Self { frontend: running, runner, site, council, .. } = self;
+        drop(running);
+        let stopped = (runner, site);
+        Box::new(move || {
+            let (_runner, site) = &stopped;
+            let ((_daemon, client), started) = timed(|| frontend(site));
+            started + timed(|| client.job(&council)).1
+        })
+    }
+
+    pub fn peak_megabytes(&self) -> f64 {
+        megabytes(&[self.frontend.process()], "VmHWM")
     }
 }
 
-pub fn execute(site: &Site, database: &str, sql: &str) {
+/// With no bound on stored responses, which a benchmark would reach.
+pub fn roomy(site: Site) -> Site {
+    site.configure(json!({"limits": {"stored_responses_bytes": 1_u64 << 40}}))
+}
+
+/// Stores copies of one response of 100 words, each after the one before, and gives the id of the last.
+pub fn store_chain(site: &Site, client: &Client, links: usize) -> String {
+    let first = json!({"model": PROVIDER.model, "input": format!("[[say:{}]]", words(100))});
+    let first = Reply::from(client.begin("/v1/responses", &first)).ok();
+    let first = first["id"].as_str().unwrap();
+    let copy = format!(
+        "{} INSERT INTO responses (id, project, created_ms, previous_id, bytes, input, response)
+         SELECT id || n, project, created_ms, iif(n > 1, id || (n - 1), NULL), bytes, input, response
+         FROM n, responses WHERE id = '{first}';",
+        numbers(links)
+    );
+    execute(site, "records", &copy);
+    format!("{first}{links}")
+}
+
+fn execute(site: &Site, database: &str, sql: &str) {
     let connection = Connection::open(site.path(&format!("state/frontend/{database}.sqlite"))).unwrap();
     connection.execute_batch(&format!("BEGIN; {sql} COMMIT")).unwrap();
 }
 
 /// A table `n`, of the numbers from 1 to `count`.
-pub fn numbers(count: usize) -> String {
+fn numbers(count: usize) -> String {
     format!("WITH RECURSIVE n(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM n WHERE n < {count})")
 }
 

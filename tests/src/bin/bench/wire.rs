@@ -8,6 +8,8 @@ use capitoline_tests::harness::Client;
 use capitoline_tests::standin::StandIn;
 use serde_json::{Value, json};
 
+use crate::race::Timer;
+
 pub const CHAT: &str = "/v1/chat/completions";
 pub const STAND_IN_CHAT: &str = "/compatible/v1/chat/completions";
 
@@ -21,7 +23,7 @@ pub struct Wire {
 }
 
 impl Wire {
-    fn new(client: &Client, line: &str, body: &str) -> Self {
+    pub fn new(client: &Client, line: &str, body: &str) -> Self {
         let head = client.chat_head(body.len()).replacen(&format!("POST {CHAT}"), line, 1);
         Self { client: client.clone(), connection: None, request: (head + body).into_bytes(), expected: "" }
     }
@@ -56,7 +58,11 @@ impl Wire {
         self.attempt().unwrap()
     }
 
-    /// The same for a request that reaches `vendor`, whose record of large ones would fill the memory.
+    pub fn timer(mut self) -> Timer {
+        Box::new(move || self.time())
+    }
+
+    /// The time of a request that reaches `vendor`, whose record of large ones would fill the memory.
     pub fn call(&mut self, vendor: &StandIn) -> Duration {
         let took = self.time();
         vendor.forget_requests();
