@@ -14,7 +14,10 @@ pub enum Sight {
     /// The caller saw its end, and no kill was near.
     Whole,
     HungUp,
+    /// A kill was near, so it may lack a row.
     Disturbed,
+    /// A kill ended it.
+    Killed,
 }
 
 impl Soak {
@@ -30,8 +33,11 @@ impl Soak {
             assert_eq!(row["project"], self.calls[number].project);
             rows[number].push(row);
         }
-        for &Record { number, sight } in records.iter().filter(|record| record.sight != Sight::Disturbed) {
+        for &Record { number, sight } in
+            records.iter().filter(|record| matches!(record.sight, Sight::Whole | Sight::HungUp))
+        {
             let (call, rows, requests) = (&self.calls[number], &rows[number], requests[number]);
+            assert!(requests > 0 || sight == Sight::HungUp, "{call:?} never reached the vendor");
             // A call to the runner that is cancelled may not have got as far as the vendor.
             let cancelled = rows.iter().filter(|row| row["outcome"] == "cancelled").count();
             let may_cancel = sight == Sight::HungUp || (call.width() > 1 && call.expected().is_err());

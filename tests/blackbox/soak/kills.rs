@@ -12,8 +12,8 @@ use super::*;
 /// What a call may end in when a process was killed under it.
 pub const ERRORS: [&str; 3] = ["cli_crashed", "model_unavailable", reply::BROKEN];
 
-/// A run has at least one of each.
-const VICTIMS: [Victim; 4] = [Victim::Clis, Victim::Daemon(DAEMONS[0]), Victim::Keepers, Victim::Daemon(DAEMONS[1])];
+/// A run has whole rounds of these. The daemons come first, since a restart would hide what the others' deaths leak.
+const VICTIMS: [Victim; 4] = [Victim::Daemon(DAEMONS[0]), Victim::Daemon(DAEMONS[1]), Victim::Keepers, Victim::Clis];
 const CALLS_A_KILL: usize = 100;
 
 #[derive(Clone, Copy)]
@@ -22,6 +22,17 @@ enum Victim {
     /// Each CLI's parent.
     Keepers,
     Daemon(&'static str),
+}
+
+impl Victim {
+    fn among(self, gateway: &Gateway) -> Vec<Process> {
+        let (keepers, clis) = gateway.cli_processes().into_iter().partition(|process| process.runs("cap-keeper"));
+        match self {
+            Self::Clis => clis,
+            Self::Keepers => keepers,
+            Self::Daemon(name) => vec![gateway.daemon(name)],
+        }
+    }
 }
 
 pub struct Kills {
@@ -42,7 +53,7 @@ impl Watch<'_> {
 
 impl Kills {
     pub fn draw(calls: usize, random: &mut fastrand::Rng) -> Self {
-        let count = (calls / CALLS_A_KILL).max(VICTIMS.len());
+        let count = calls.div_ceil(CALLS_A_KILL).next_multiple_of(VICTIMS.len());
         let moments = (0..count).map(|at| random.usize(at * calls / count..(at + 1) * calls / count));
         let due = moments.zip(VICTIMS.into_iter().cycle()).collect();
         Self { due, one_at_a_time: Mutex::default(), upheaval: AtomicUsize::new(0) }
@@ -60,12 +71,7 @@ impl Kills {
         let Some(&victim) = self.due.get(&number) else { return };
         let _turn = self.one_at_a_time.lock();
         self.upheaval.fetch_add(1, SeqCst);
-        let mut victims = soak.gateway.cli_processes();
-        match victim {
-            Victim::Clis => victims.retain(|process| !process.runs("cap-keeper")),
-            Victim::Keepers => victims.retain(|process| process.runs("cap-keeper")),
-            Victim::Daemon(name) => victims = vec![soak.gateway.daemon(name)],
-        }
+        let victims = wait_for("a victim", || Some(victim.among(&soak.gateway)).filter(|found| !found.is_empty()));
         for victim in victims.iter().filter(|victim| victim.is_alive()) {
             _ = kill(Pid::from_raw(victim.pid()), Signal::SIGKILL);
         }

@@ -4,7 +4,7 @@ mod audit;
 mod call;
 mod kills;
 mod reply;
-mod resources;
+pub mod resources;
 
 use std::ops::Range;
 
@@ -37,6 +37,9 @@ fn every_call_ends_rightly_and_nothing_is_left_behind() {
     let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let soak = Soak::start(setting("SOAK_CALLS", 300), setting("SOAK_SEED", 1));
     let (half, all) = (soak.calls.len() / 2, soak.calls.len());
+    if !nix::unistd::geteuid().is_root() {
+        eprintln!("skipped: counting the daemons' descriptors needs root");
+    }
     let before = Resources::at_rest(&soak);
     // Kills come in the first half only, so that a leak in the second has no restart to hide it.
     let mut records = soak.run(0..half, true);
@@ -46,11 +49,12 @@ fn every_call_ends_rightly_and_nothing_is_left_behind() {
     soak.audit(&records);
     let after = Resources::back_to(&before, &soak);
     let count = |sight| records.iter().filter(|record| record.sight == sight).count();
-    let (whole, hung_up, at_kill) = (count(Sight::Whole), count(Sight::HungUp), count(Sight::Disturbed));
+    let [whole, hung_up, at_kill, killed] = [Sight::Whole, Sight::HungUp, Sight::Disturbed, Sight::Killed].map(count);
     let (kills, attempts) = (soak.kills.count(), soak.gateway.vendor.requests().len());
-    eprintln!("{whole} undisturbed, {hung_up} hung up, {at_kill} near one of {kills} kills; {attempts} model calls");
+    eprintln!("{whole} undisturbed, {hung_up} hung up, {at_kill} near one of {kills} kills, {killed} ended by one");
+    eprintln!("{attempts} model calls");
     eprintln!("before: {before:?}\nafter: {after:?}");
-    assert!(whole > all / 3 && hung_up > 0 && at_kill > 0);
+    assert!(whole > all / 3 && hung_up > 0 && at_kill + killed > 0);
 }
 
 impl Soak {
@@ -98,7 +102,8 @@ impl Soak {
         let disturbed = !written || watch.saw_a_kill();
         let excused = disturbed && outcome.as_ref().is_err_and(|code| kills::ERRORS.contains(&code.as_str()));
         assert!(excused || outcome == call.expected(), "{call:?} gave {outcome:?}");
-        Record { number, sight: if disturbed { Sight::Disturbed } else { Sight::Whole } }
+        let survived = if disturbed { Sight::Disturbed } else { Sight::Whole };
+        Record { number, sight: if excused { Sight::Killed } else { survived } }
     }
 
     /// Its owner retries each job that a kill cut short, and then every job must have its right end.
@@ -116,7 +121,8 @@ impl Soak {
                 job = client.finished(id);
             }
             call.assert_owns(&job.to_string());
-            assert_eq!(reply::of_job(&job), call.expected(), "{job:#}");
+            let abandoned = job["state"] == "cancelled" && call.abandons_its_job();
+            assert!(abandoned || reply::of_job(&job) == call.expected(), "{call:?} became {job:#}");
         }
     }
 }

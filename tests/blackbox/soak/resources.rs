@@ -19,7 +19,7 @@ pub struct Resources {
 
 impl Resources {
     /// Once each CLI has its one spare, and nothing more changes.
-    pub fn at_rest(soak: &Soak) -> Self {
+    pub(super) fn at_rest(soak: &Soak) -> Self {
         soak.wait_for_answers();
         let clis = &soak.providers[1..];
         clis.iter().for_each(|provider| drop(soak.gateway.wait_for_provider(provider.name, "spares", 1)));
@@ -29,7 +29,7 @@ impl Resources {
         })
     }
 
-    pub fn back_to(before: &Self, soak: &Soak) -> Self {
+    pub(super) fn back_to(before: &Self, soak: &Soak) -> Self {
         let mut now = Self::at_rest(soak);
         let deadline = std::time::Instant::now() + PATIENCE;
         while !now.is_within(before) {
@@ -50,12 +50,20 @@ impl Resources {
     fn now(gateway: &Gateway) -> Self {
         let daemons = DAEMONS.map(|name| gateway.daemon(name));
         Self {
-            processes: gateway.up.process().descendants().len(),
+            processes: processes(&gateway.up.process()),
             directories: gateway.call_directories().len(),
             descriptors: daemons.each_ref().map(|daemon| descriptors(daemon, gateway.vendor.port())),
             private_kb: daemons.each_ref().map(|daemon| kilobytes(daemon, "RssAnon")),
         }
     }
+}
+
+/// With those that have died, and that nobody has reaped.
+fn processes(root: &Process) -> usize {
+    let alive = root.descendants();
+    let marks: Vec<_> = alive.iter().chain([root]).map(|parent| format!(") Z {} ", parent.pid())).collect();
+    let states = paths::entries(Path::new("/proc")).into_iter().flat_map(|dir| fs::read_to_string(dir.join("stat")));
+    alive.len() + states.filter(|state| marks.iter().any(|mark| state.contains(mark))).count()
 }
 
 /// Less its live connections to the vendor, which are kept for the next call. Only root may look at a daemon that is not
@@ -68,6 +76,6 @@ fn descriptors(daemon: &Process, vendor_port: u16) -> usize {
     open.filter(|target| !kept.iter().any(|socket| target == Path::new(socket))).count()
 }
 
-fn kilobytes(daemon: &Process, field: &str) -> u64 {
+pub fn kilobytes(daemon: &Process, field: &str) -> u64 {
     daemon.status(field).trim_end_matches(" kB").parse().unwrap()
 }
