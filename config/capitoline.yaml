@@ -17,6 +17,7 @@ server:
 limits:
   body_bytes: 33554432
   bodies_held_bytes: 268435456   # all request bodies in memory at once
+  json_values: 250000            # in one request
   messages: 10000
   images: 16
   image_bytes: 10485760
@@ -31,6 +32,8 @@ limits:
   queue_wait_s: 120
   header_timeout_s: 30
   body_timeout_s: 120
+  send_timeout_s: 300            # for a client that has stopped reading
+  anonymous_connections: 1024    # those that have shown no credential yet
 
 dispatch:
   attempts: 3

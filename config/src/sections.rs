@@ -65,6 +65,7 @@ pub struct Server {
 pub struct Limits {
     pub body_bytes: usize,
     pub bodies_held_bytes: usize,
+    pub json_values: usize,
     pub messages: usize,
     pub images: usize,
     pub image_bytes: usize,
@@ -79,6 +80,8 @@ pub struct Limits {
     pub queue_wait_s: Seconds,
     pub header_timeout_s: Seconds,
     pub body_timeout_s: Seconds,
+    pub send_timeout_s: Seconds,
+    pub anonymous_connections: NonZeroU32,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

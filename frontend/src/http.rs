@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use axum::{Extension, Router};
 use capitoline_config::Config;
 use capitoline_host::{Context, Fault, sockets::accept};
+use futures_util::future::OptionFuture;
 use hyper::{
+    Request,
+    body::Incoming,
     server::conn::http1,
     service::{Service, service_fn},
 };
@@ -13,6 +16,7 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
+use socket2::SockRef;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, UnixListener},
@@ -20,7 +24,10 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::api::OnAdminSocket;
+use crate::{
+    api::OnAdminSocket,
+    lobby::{Lobby, Place},
+};
 
 /// Bounds a request's headers, and what waits to be written to a slow reader.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -34,6 +41,9 @@ pub struct Listeners {
 
 pub async fn serve(listeners: Listeners, routes: Router, config: Arc<Config>, stop: impl Future) -> Result<(), Fault> {
     let public = TcpListener::from_std(listeners.public).cannot("listen")?;
+    // Each connection inherits this, and the kernel ends one whose client has stopped reading, or has vanished.
+    let patience = Some(config.limits.send_timeout_s.get());
+    SockRef::from(&public).set_tcp_user_timeout(patience).cannot("apply limits.send_timeout_s")?;
     let admin = UnixListener::from_std(listeners.admin).cannot("listen")?;
     let admin_routes = routes.clone().layer(Extension(OnAdminSocket));
     let mut builder = http1::Builder::new();
@@ -42,17 +52,24 @@ pub async fn serve(listeners: Listeners, routes: Router, config: Arc<Config>, st
         .header_read_timeout(config.limits.header_timeout_s.get())
         .max_buf_size(BUFFER_BYTES);
     let connections = Connections { builder, tasks: TaskTracker::new(), stopping: CancellationToken::new() };
-    tokio::pin!(stop);
-    loop {
-        tokio::select! {
-            (stream, _) = accept(|| public.accept()) => {
-                // Each token goes out as it comes.
-                _ = stream.set_nodelay(true);
-                connections.spawn(stream, &routes);
-            }
-            (stream, _) = accept(|| admin.accept()) => connections.spawn(stream, &admin_routes),
-            _ = &mut stop => break,
+    let lobby = Lobby::new(&config.limits);
+    let serve_public = async {
+        loop {
+            let (stream, _) = accept(|| public.accept()).await;
+            // Each token goes out as it comes.
+            _ = stream.set_nodelay(true);
+            connections.spawn(stream, &routes, Some(lobby.enter().await));
         }
+    };
+    let serve_admin = async {
+        loop {
+            connections.spawn(accept(|| admin.accept()).await.0, &admin_routes, None);
+        }
+    };
+    tokio::select! {
+        () = serve_public => {}
+        () = serve_admin => {}
+        _ = stop => {}
     }
     connections.stopping.cancel();
     connections.tasks.close();
@@ -67,11 +84,19 @@ struct Connections {
 }
 
 impl Connections {
-    fn spawn(&self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, routes: &Router) {
+    fn spawn(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        routes: &Router,
+        place: Option<Place>,
+    ) {
         let (routes, asked) = (TowerToHyperService::new(routes.clone()), Arc::new(Notify::new()));
-        let first_request = asked.clone();
-        let service = service_fn(move |request| {
+        let (first_request, pass) = (asked.clone(), place.as_ref().map(Place::pass));
+        let service = service_fn(move |mut request: Request<Incoming>| {
             asked.notify_one();
+            if let Some(pass) = &pass {
+                request.extensions_mut().insert(pass.clone());
+            }
             routes.call(request)
         });
         let connection = self.builder.serve_connection(TokioIo::new(stream), service).with_upgrades();
@@ -84,7 +109,9 @@ impl Connections {
             };
             // A connection's error is its client's doing: a hang-up, or bytes that are not HTTP.
             tokio::select! {
+                biased;
                 _ = connection.as_mut() => return,
+                Some(()) = OptionFuture::from(place.map(Place::lost)) => return,
                 _ = stopped => connection.as_mut().graceful_shutdown(),
             }
             _ = connection.await;

@@ -17,6 +17,7 @@ mod gateway;
 mod http;
 mod ids;
 mod jobs;
+mod lobby;
 mod notify;
 mod roster;
 mod store;

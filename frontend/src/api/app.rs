@@ -4,22 +4,19 @@ use std::sync::Arc;
 
 use axum::extract::{FromRef, FromRequest, Request};
 
-use super::{
-    body::{Budget, Payload},
-    mcp::OpenCalls,
-};
-use crate::{error::ApiError, gateway::Gateway};
+use super::{body::Payload, budget::Budget, mcp::OpenCalls};
+use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
 
 #[derive(Clone)]
 pub struct App {
     pub(super) gateway: Arc<Gateway>,
-    bodies: Budget,
+    bodies: Arc<Budget>,
     mcp_calls: OpenCalls,
 }
 
 impl App {
     pub fn new(gateway: Arc<Gateway>) -> Self {
-        Self { bodies: Budget::new(&gateway.config.limits), mcp_calls: OpenCalls::default(), gateway }
+        Self { bodies: Budget::new(gateway.config.limits.clone()), mcp_calls: OpenCalls::default(), gateway }
     }
 }
 
@@ -39,6 +36,8 @@ impl FromRequest<App> for Payload {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        Self::receive(request.into_body(), &app.bodies, &app.gateway.config.limits).await
+        let project = request.extensions().get::<Context>().map(|context| context.caller.project.clone());
+        Self::receive(request.into_body(), app.bodies.open(project.unwrap_or_default()), &app.gateway.config.limits)
+            .await
     }
 }

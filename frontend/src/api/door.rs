@@ -17,6 +17,7 @@ use crate::{
     error::{ApiError, Code},
     gateway::Gateway,
     ids,
+    lobby::Pass,
 };
 
 /// The only routes that serve a caller with no credential.
@@ -36,6 +37,7 @@ pub async fn enter(State(gateway): State<Arc<Gateway>>, mut request: Request, ne
     };
     let mut response = match caller {
         Ok(caller) => {
+            Pass::honour(request.extensions());
             request.extensions_mut().insert(Context::new(request_id, caller));
             next.run(request).await
         }

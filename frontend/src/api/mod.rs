@@ -4,6 +4,7 @@ pub mod admin;
 mod app;
 mod blocks;
 mod body;
+mod budget;
 mod chat;
 mod cors;
 mod density;

@@ -3,6 +3,7 @@
 use capitoline_config::Limits;
 use capitoline_proto::{Part, Prompt, ToolCall, is_json_object};
 
+use super::density::{check_values, count_values};
 use crate::{
     ask::{Conversation, image},
     error::ApiError,
@@ -51,7 +52,13 @@ impl<'a> Reader<'a> {
     }
 
     pub fn finish(self) -> Result<Prompt, ApiError> {
-        self.conversation.finish(self.limits, self.field)
+        let prompt = self.conversation.finish(self.limits, self.field)?;
+        // Arguments come as strings, so the body's count has missed their values, and the runner parses them.
+        let values = prompt.turns.iter().flat_map(|turn| &turn.parts).map(|part| match part {
+            Part::ToolCall(call) => count_values(call.arguments.as_bytes()),
+            _ => 0,
+        });
+        check_values(values.sum(), self.limits).map(|()| prompt)
     }
 }
 

@@ -19,7 +19,7 @@ use tokio::{sync::mpsc, time::timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    body::Held,
+    budget::Held,
     padding::{UNBUFFERED, padded},
 };
 use crate::{

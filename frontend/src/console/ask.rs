@@ -15,7 +15,7 @@ use super::{
     show,
 };
 use crate::{
-    deliberate::consult::{Mode, Quote, Request, WrittenClaim},
+    deliberate::consult::{MOST_TAGS, Mode, Quote, Request, WrittenClaim},
     dispatch::Context,
     error::{ApiError, Code},
     gateway::Gateway,
@@ -75,7 +75,7 @@ async fn page(gateway: &Gateway, context: &Context, typed: &Fields, error: Optio
     let usual = if councils.iter().any(|council| council.obstacle.is_none()) { Way::Council } else { Way::Model };
     let way = typed.text("mode").parse().unwrap_or(usual);
     let first = if way == Way::Council { councils.first() } else { models.first() };
-    let mut draft = request(typed, way, first.map(|entry| entry.name.as_str()));
+    let mut draft = request(gateway, typed, way, first.map(|entry| entry.name.as_str()));
     // The calls are known before a word is typed.
     draft.prompt = draft.prompt.or(Some("?".into()));
     draft.claims.iter_mut().filter(|all| all.is_empty()).for_each(|all| all.push(WrittenClaim::Text("?".into())));
@@ -91,7 +91,7 @@ pub async fn submit(
     typed: Fields,
 ) -> Outcome<Redirect> {
     let way = typed.text("mode").parse().map_err(|_| ApiError::field("mode", "choose whom to ask"))?;
-    let request = request(&typed, way, None);
+    let request = request(&gateway, &typed, way, None);
     // A double click must not pay twice, while going back and changing the question is a new job.
     let once = typed.get("once").map(|form| format!("ui-{:x}", Sha256::digest(format!("{form} {request:?}"))));
     match gateway.jobs.submit(&context, request, once).await {
@@ -101,10 +101,12 @@ pub async fn submit(
 }
 
 /// The form sends every way's fields. `usual` is the council or the model, if it names none.
-fn request(typed: &Fields, way: Way, usual: Option<&str>) -> Request {
+fn request(gateway: &Gateway, typed: &Fields, way: Way, usual: Option<&str>) -> Request {
     let text = |name| typed.get(name).map(String::from);
     let chosen = |name| typed.get(name).or(usual).map(String::from);
     let claims = typed.text("claims").lines().map(str::trim).filter(|line| !line.is_empty() && way == Way::Verify);
+    // One too many is enough for the refusal, and millions would fill the memory.
+    let claims = claims.take(gateway.config.limits.claims.saturating_add(1));
     Request {
         mode: Some(way.meaning().0),
         prompt: text("prompt"),
@@ -115,7 +117,7 @@ fn request(typed: &Fields, way: Way, usual: Option<&str>) -> Request {
         vendors: (!matches!(way, Way::Council | Way::Model)).then(|| typed.all("vendors").map(String::from).collect()),
         claims: (way == Way::Verify).then(|| claims.map(|claim| WrittenClaim::Text(claim.into())).collect()),
         name: text("name"),
-        tags: typed.list("tags"),
+        tags: typed.list("tags").map(|tags| tags.take(MOST_TAGS + 1).collect()),
         ..Request::default()
     }
 }

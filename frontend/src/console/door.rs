@@ -23,6 +23,7 @@ use crate::{
     error::{ApiError, Code},
     gateway::Gateway,
     ids,
+    lobby::Pass,
 };
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -45,6 +46,7 @@ pub async fn enter(
 ) -> Response {
     let (path, visitor) = (request.uri().path().to_owned(), identify(&gateway, &sessions, request.headers()).await);
     if let Some(visitor) = &visitor {
+        Pass::honour(request.extensions());
         request.extensions_mut().insert(Context::new(ids::new("req_"), visitor.caller.clone()));
     }
     let own_page = request.headers().contains_key(header::ORIGIN) && !has_foreign_origin(request.headers(), &[]);

@@ -46,9 +46,9 @@ impl Fields {
     }
 
     /// What was typed with commas between.
-    pub fn list(&self, name: &str) -> Option<Vec<String>> {
+    pub fn list(&self, name: &str) -> Option<impl Iterator<Item = String>> {
         let items = self.get(name)?.split(',').map(str::trim);
-        Some(items.filter(|item| !item.is_empty()).map(String::from).collect())
+        Some(items.filter(|item| !item.is_empty()).map(String::from))
     }
 
     pub fn parsed<T: FromStr>(&self, name: &str, expected: &str) -> Result<Option<T>, ApiError> {

@@ -88,7 +88,7 @@ pub async fn revoke(
 fn limits(fields: &Fields) -> Result<NewLimits, ApiError> {
     Ok(NewLimits {
         expires_at: fields.get("expires_at").map(String::from),
-        models: fields.list("models"),
+        models: fields.list("models").map(Iterator::collect),
         daily_limit: fields.parsed("daily_limit", "a whole number")?,
     })
 }

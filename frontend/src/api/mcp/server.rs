@@ -14,7 +14,7 @@ use rmcp::{
 
 use super::{call::Call, tools};
 use crate::{
-    api::body::Held,
+    api::budget::Held,
     dispatch::Context,
     error::{ApiError, excerpt},
     gateway::Gateway,

@@ -9,7 +9,7 @@ use super::{
     keeping, response,
 };
 use crate::{
-    api::body::Held,
+    api::budget::Held,
     auth::Caller,
     error::{ApiError, Code, excerpt},
     gateway::Gateway,
@@ -55,6 +55,7 @@ impl<'a> History<'a> {
         let mut turns = Vec::new();
         while let Some(id) = next {
             let turn = self.turn(&id, PREVIOUS).await?.ok_or_else(|| unknown("response", &id, PREVIOUS))?;
+            self.held.weigh_values(turn.input.as_bytes())?;
             turns.extend([parse::<Stored>(&turn.response)?.output, parse(&turn.input)?]);
             next = turn.previous_id;
         }

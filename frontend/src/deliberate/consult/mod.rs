@@ -17,5 +17,5 @@ pub use effective::Effective;
 pub use estimate::Estimate;
 pub use order::Order;
 pub use quote::Quote;
-pub use request::{Claim, Mode, Request, WrittenClaim};
+pub use request::{Claim, MOST_TAGS, Mode, Request, WrittenClaim};
 pub use rounds::report_of_council;

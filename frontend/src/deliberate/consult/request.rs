@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{ApiError, excerpt};
 
-const MOST_TAGS: usize = 32;
+pub const MOST_TAGS: usize = 32;
 const LONGEST_LABEL: usize = 200;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
