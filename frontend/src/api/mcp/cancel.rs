@@ -6,7 +6,6 @@ use axum::{body::Body, response::Response};
 use futures_util::StreamExt;
 use parking_lot::Mutex;
 use rmcp::model::RequestId;
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::auth::Caller;
@@ -24,39 +23,21 @@ pub struct Entry {
     cancel: CancellationToken,
 }
 
-#[derive(Deserialize)]
-struct Envelope {
-    method: String,
-    id: Option<RequestId>,
-    params: Params,
-}
-
-#[derive(Deserialize)]
-struct Params {
-    #[serde(rename = "requestId")]
-    request_id: Option<RequestId>,
+fn name(caller: &Caller, id: RequestId) -> Name {
+    (caller.project.clone(), caller.name.clone(), id)
 }
 
 impl OpenCalls {
-    /// Enters a call of a tool, or carries out a cancellation. The transport judges the message itself.
-    pub fn note(&self, caller: &Caller, message: &[u8]) -> Option<Entry> {
-        let Envelope { method, id, params } = serde_json::from_slice(message).ok()?;
-        let name = |id| (caller.project.clone(), caller.name.clone(), id);
-        if method == "notifications/cancelled" {
-            self.cancel(&name(params.request_id?));
-        }
-        id.filter(|_| method == "tools/call").map(|id| self.enter(name(id)))
-    }
-
-    fn enter(&self, name: Name) -> Entry {
+    pub fn enter(&self, caller: &Caller, id: RequestId) -> Entry {
+        let name = name(caller, id);
         let cancel = CancellationToken::new();
         self.0.lock().entry(name.clone()).or_default().push(cancel.clone());
         Entry { calls: self.clone(), name, cancel }
     }
 
     /// Clients that share a key number their calls alike. In doubt, no paid answer is thrown away.
-    fn cancel(&self, name: &Name) {
-        if let Some([only]) = self.0.lock().get(name).map(Vec::as_slice) {
+    pub fn cancel(&self, caller: &Caller, id: RequestId) {
+        if let Some([only]) = self.0.lock().get(&name(caller, id)).map(Vec::as_slice) {
             only.cancel();
         }
     }

@@ -2,6 +2,7 @@
 
 mod call;
 mod cancel;
+mod envelope;
 mod server;
 mod tools;
 mod transport;
@@ -17,6 +18,7 @@ use axum::{
 };
 
 pub use cancel::OpenCalls;
+use envelope::Envelope;
 
 use super::{body::Payload, density::check_density};
 use crate::{
@@ -38,9 +40,17 @@ pub async fn serve(
     }
     check_density(&bytes)?;
     let keepalive = gateway.config.server.keepalive_s.get();
-    let entry = calls.note(&context.caller, &bytes);
-    let server = server::Server { gateway, context, _held: held };
-    let response = transport::exchange(server, Request::from_parts(head, Body::from(bytes)), keepalive).await;
+    let (envelope, message) = Envelope::open(&bytes.into());
+    let (mut entry, mut arguments) = (None, None);
+    match envelope {
+        Envelope::Call { id, arguments: json } => {
+            (entry, arguments) = (Some(calls.enter(&context.caller, id)), Some(json));
+        }
+        Envelope::Cancellation(id) => calls.cancel(&context.caller, id),
+        Envelope::Other => {}
+    }
+    let server = server::Server { gateway, context, arguments: arguments.into(), _held: held };
+    let response = transport::exchange(server, Request::from_parts(head, Body::from(message)), keepalive).await;
     Ok(match entry {
         Some(entry) => entry.attach(response),
         None => response,

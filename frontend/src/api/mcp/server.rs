@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
+use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     handler::server::common::reject_cursor,
@@ -25,6 +27,8 @@ const INSTRUCTIONS: &str = "Capitoline reaches other AI models on its owner's ac
     your tools. Every call but list_models spends the owner's quota.";
 
 pub struct Server {
+    /// Those of a tool's call, until it has read them.
+    pub arguments: Mutex<Option<Bytes>>,
     pub gateway: Arc<Gateway>,
     pub context: Context,
     pub _held: Held,
@@ -61,8 +65,10 @@ impl ServerHandler for Server {
             let (name, known) = (excerpt(&asked.name, 64), tools::ALL.map(|tool| tool.name).join(", "));
             return Err(ErrorData::invalid_params(format!("there is no tool {name}; there are: {known}"), None));
         };
+        let arguments = self.arguments.lock().take();
+        let arguments = arguments.ok_or_else(|| ErrorData::invalid_params("the call's params cannot be read", None))?;
         let call = Call::new(self.gateway.clone(), self.context.clone(), &request);
-        let work = call.reporting((tool.run)(&call, asked.arguments.unwrap_or_default()));
+        let work = call.reporting((tool.run)(&call, arguments));
         // On a disconnect rmcp only signals. It is dropping the work that stops the models.
         let result = request.ct.run_until_cancelled(work).await;
         let result = result.ok_or_else(|| ErrorData::internal_error("the client has gone", None))?;

@@ -8,15 +8,15 @@ mod generate_image;
 mod list_models;
 mod tool;
 
+use axum::body::Bytes;
 use capitoline_config::Config;
 use futures_util::future::BoxFuture;
-use rmcp::model::{self, JsonObject};
-use serde_json::Value;
+use rmcp::model;
 
 use tool::{Outcome, Tool, listing, structured};
 
 use super::call::Call;
-use crate::{api::wire, deliberate::consult::Request, error::ApiError};
+use crate::{api::wire, deliberate::consult::Request};
 
 pub const ALL: [Entry; 6] = [
     entry::<list_models::ListModels>(),
@@ -30,18 +30,16 @@ pub const ALL: [Entry; 6] = [
 pub struct Entry {
     pub name: &'static str,
     pub describe: fn(&Config) -> model::Tool,
-    pub run: fn(&Call, JsonObject) -> BoxFuture<'_, Outcome>,
+    pub run: fn(&Call, Bytes) -> BoxFuture<'_, Outcome>,
 }
 
 const fn entry<T: Tool>() -> Entry {
     Entry {
         name: T::NAME,
         describe: T::describe,
-        run: |call, arguments| Box::pin(async move { parse::<T>(arguments)?.run(call).await }),
+        run: |call, arguments| {
+            let tool = wire::parse::<T>(&arguments);
+            Box::pin(async move { tool?.run(call).await })
+        },
     }
-}
-
-/// By way of text, so that a bad argument is named as a bad field is on every other route.
-fn parse<T: Tool>(arguments: JsonObject) -> Result<T, ApiError> {
-    wire::parse(Value::Object(arguments).to_string().as_bytes())
 }
