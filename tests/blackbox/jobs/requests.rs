@@ -17,7 +17,7 @@ fn a_prompt_alone_works_and_every_field_has_its_name() {
     let (accepted, effective) = (reply.json(), &reply.json()["effective"]);
     assert_eq!((reply.status, &accepted["state"]), (202, &json!("queued")));
     assert_has(effective, "mode vendors models effort maxTokens system_provided per_vendor ignored");
-    assert_eq!(effective["maxTokens"], Value::Null);
+    assert_eq!(effective["maxTokens"], 120_000);
     assert_eq!(effective["models"], json!({"openai": "local-sol", "gemini": "local-pro"}));
     let (id, estimate) = (accepted["job_id"].as_str().unwrap(), &accepted["estimated_cost"]);
     assert_eq!([&accepted["poll"], &accepted["stream"]], [&format!("/v1/jobs/{id}"), &format!("/v1/jobs/{id}/stream")]);

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Mode, Order};
 use crate::{deliberate::seating::Misses, dispatch::Route};
 
+/// With no `maxTokens` none is sent, since a vendor refuses one above its model's own limit.
+const DEFAULT_MAX_TOKENS: u32 = 120_000;
+
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Effective {
     pub mode: Mode,
@@ -16,9 +19,8 @@ pub struct Effective {
     pub models: BTreeMap<String, Option<String>>,
     #[schemars(with = "String")]
     pub effort: Effort,
-    /// With none, no limit is sent, and each model's own applies.
     #[serde(rename = "maxTokens")]
-    pub max_tokens: Option<u32>,
+    pub max_tokens: u32,
     pub system_provided: bool,
     pub per_vendor: BTreeMap<String, PerVendor>,
     /// The fields that no vendor gets.
@@ -54,7 +56,7 @@ impl Effective {
             vendors: Vec::new(),
             models: BTreeMap::new(),
             effort: order.effort.unwrap_or_default(),
-            max_tokens: order.max_tokens,
+            max_tokens: order.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS),
             system_provided: order.system.is_some(),
             per_vendor: BTreeMap::new(),
             ignored: Vec::new(),
