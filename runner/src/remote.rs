@@ -12,10 +12,10 @@ use std::{
 
 use capitoline_config::{Provider, text};
 use capitoline_host::root_cause;
-use capitoline_proto::{Call, Failure, Finish, Reply, State};
+use capitoline_proto::{Call, Failure, Finish, ModelInfo, Reply, State};
 use futures_util::{FutureExt, Stream, StreamExt};
 use http_body_util::{BodyExt, Limited};
-use reqwest::{Client, NoProxy, Proxy, Response, Url, header, redirect};
+use reqwest::{Client, NoProxy, Proxy, Response, StatusCode, Url, header, redirect};
 use sse_stream::SseStream;
 use tokio_util::bytes::Bytes;
 
@@ -31,6 +31,7 @@ use crate::{
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a list of models, an error, or what a stream may send without adding to the answer.
 const LARGEST_BODY: usize = 32 << 20;
+const MOST_PAGES: usize = 100;
 
 pub struct Remote {
     client: Client,
@@ -46,19 +47,40 @@ impl Remote {
         let base = settings.base_url.as_ref().ok_or_else(|| Down::failing("it has no base_url"))?;
         let key = settings.api_key_file.as_deref().map(read_key).transpose()?;
         let client = client(settings, key.as_deref()).map_err(|error| Down::failing(root_cause(&*error)))?;
-        let listing = client.get(under(base, "models")).timeout(CONNECT_TIMEOUT).send().await;
-        let listing =
-            listing.map_err(|error| Down::failing(format!("cannot reach its base_url: {}", root_cause(&error))))?;
-        let status = listing.status();
-        if status == 401 {
-            return Err(Down::new(State::SignedOut, Self::REFUSED.into()));
-        }
-        memory.list(api::models(&body(listing).await), true, entry);
+        let (status, models) = Self::list(&client, base).await?;
+        memory.list(models, true, entry);
         if settings.models.is_empty() && entry.read(|status| status.models.is_empty()) {
             let cure = "check base_url, which usually ends in /v1, or name them under `models`";
             return Err(Down::failing(format!("it lists no model (status {status}): {cure}")));
         }
         Ok(Self { client, chat: under(base, "chat/completions"), key })
+    }
+
+    /// With the last page's status. A listing that breaks off is empty, since part of one would retire the rest.
+    async fn list(client: &Client, base: &Url) -> Result<(StatusCode, Vec<ModelInfo>), Down> {
+        let mut models = Vec::<ModelInfo>::new();
+        for _ in 0..MOST_PAGES {
+            let mut url = under(base, "models");
+            if let Some(last) = models.last() {
+                url.query_pairs_mut().append_pair("after_id", &last.id);
+            }
+            let response = client.get(url).timeout(CONNECT_TIMEOUT).send().await;
+            let response = response
+                .map_err(|error| Down::failing(format!("cannot reach its base_url: {}", root_cause(&error))))?;
+            let status = response.status();
+            if status == 401 {
+                return Err(Down::new(State::SignedOut, Self::REFUSED.into()));
+            }
+            let Some((mut page, more)) = api::models(&body(response).await) else { return Ok((status, Vec::new())) };
+            // A server that pages in some other way gives its first page again.
+            page.retain(|model| !models.contains(model));
+            let more = more && !page.is_empty();
+            models.append(&mut page);
+            if !more {
+                return Ok((status, models));
+            }
+        }
+        Err(Down::failing(format!("its list of models has more than {MOST_PAGES} pages")))
     }
 
     pub async fn answer(&self, call: &Call, replies: &mut Replies) -> Result<Finish, Failure> {

@@ -57,6 +57,14 @@ fn a_name_with_no_version_follows_the_highest() {
 }
 
 #[test]
+fn every_page_of_a_listing_is_served() {
+    let ids: Vec<_> = (0..45).map(|at| format!("org/m{at}x")).collect();
+    let gateway = listing(&ids.iter().map(String::as_str).collect::<Vec<_>>()).up();
+    let listed = gateway.owner.get("/v1/models").ok().to_string();
+    assert!(ids.iter().all(|id| listed.contains(&format!("\"local-{id}\""))), "{listed}");
+}
+
+#[test]
 fn a_new_id_is_served_a_dropped_one_is_retired_and_an_empty_listing_changes_nothing() {
     let first = listing(&["old", "kept"]).notifying().up();
     let admin = first.new_caller(&["admin", "--admin"]);

@@ -76,8 +76,8 @@ fn an_answer_is_held_to_the_choice_and_to_the_tools(provider: &Provider) {
     let clock = json!({"tool_choice": {"type": "function", "function": {"name": "clock"}}});
     assert_eq!(calls(&send("[[call:clock]]", clock.clone())), json!([["clock", {}]]));
     let sent = gateway.vendor.only_request();
-    let in_words = sent.prompt.tools == ["clock"] && sent.prompt.mentions("Answer by calling");
-    assert!(in_words || sent.body["tool_choice"] == clock["tool_choice"], "{}", sent.body);
+    assert_eq!(sent.prompt.tools, ["clock"]);
+    assert!(sent.prompt.mentions("Answer by calling") || sent.body["tool_choice"] == "required", "{}", sent.body);
 
     let one = send(TWO_CALLS, json!({"parallel_tool_calls": false, "tool_choice": "required"}));
     assert_eq!(calls(&one), json!([["weather", {"city": "Roma"}]]));

@@ -50,15 +50,16 @@ impl Chunks {
         let (choice, delta) = (&chunk["choices"][0], &chunk["choices"][0]["delta"]);
         let reasoning = delta["reasoning_content"].as_str().or(delta["reasoning"].as_str());
         out.delta(Delta::Reasoning(reasoning.unwrap_or_default().into()));
-        out.delta(Delta::Text(text(&delta["content"])));
+        content(&delta["content"], out);
         self.refused |= !text(&delta["refusal"]).is_empty();
         out.delta(Delta::Refusal(text(&delta["refusal"])));
         delta["tool_calls"].as_array().into_iter().flatten().for_each(|call| self.tool_call(call, out));
         match choice["finish_reason"].as_str() {
             None | Some("") => {}
-            Some("length") => self.finish = Some(Finish::Length),
+            Some("length" | "model_length" | "repetition") => self.finish = Some(Finish::Length),
             Some("content_filter") => self.finish = Some(Finish::Refusal),
-            Some("error") => out.end(Err(Failure::Vendor { retry_after_s: None })),
+            Some("abort" | "aborted") => out.end(Err(Failure::Cut)),
+            Some("error" | "insufficient_system_resource") => out.end(Err(Failure::Vendor { retry_after_s: None })),
             Some(_) => self.finish = Some(Finish::Stop),
         }
         if chunk["usage"].is_object() {
@@ -72,11 +73,25 @@ impl Chunks {
             *index == call["index"] && (text(&call["id"]).is_empty() || *id == call["id"])
         };
         let index = self.calls.iter().rposition(continues).unwrap_or_else(|| {
-            out.delta(Delta::ToolCall { id: text(&call["id"]), name: text(&call["function"]["name"]) });
+            // Even one with no id or name takes its place in the count.
+            out.reply(Reply::Delta(Delta::ToolCall { id: text(&call["id"]), name: text(&call["function"]["name"]) }));
             self.calls.push((call["index"].clone(), call["id"].clone()));
             self.calls.len() - 1
         });
-        out.delta(Delta::ToolArguments { index: index as u32, json: text(&call["function"]["arguments"]) });
+        // Some servers give the object itself.
+        let arguments = &call["function"]["arguments"];
+        let json = if arguments.is_object() { arguments.to_string() } else { text(arguments) };
+        out.delta(Delta::ToolArguments { index: index as u32, json });
+    }
+}
+
+/// Mistral's thinking models give a list of parts in place of a string.
+fn content(content: &Value, out: &mut Actions) {
+    out.delta(Delta::Text(text(content)));
+    for part in content.as_array().into_iter().flatten() {
+        let thoughts = part["thinking"].as_array().into_iter().flatten();
+        out.delta(Delta::Reasoning(thoughts.map(|thought| text(&thought["text"])).collect()));
+        out.delta(Delta::Text(text(&part["text"])));
     }
 }
 
@@ -103,6 +118,43 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::providers::Action;
+
+    /// What comes of a stream of one chunk.
+    fn replies(choice: &Value) -> Vec<Reply> {
+        let (mut chunks, mut out) = (Chunks::default(), Actions::default());
+        chunks.read(&json!({ "choices": [choice] }).to_string(), &mut out);
+        chunks.close(&mut out);
+        out.map_while(|action| if let Action::Reply(reply) = action { Some(reply) } else { None }).collect()
+    }
+
+    #[test]
+    fn an_answer_that_the_server_gave_up_on_is_not_whole() {
+        for (reason, ending) in [
+            ("abort", Err(Failure::Cut)),
+            ("insufficient_system_resource", Err(Failure::Vendor { retry_after_s: None })),
+            ("model_length", Ok(Finish::Length)),
+            ("repetition", Ok(Finish::Length)),
+            ("eos", Ok(Finish::Stop)),
+        ] {
+            assert_eq!(replies(&json!({ "finish_reason": reason })), [Reply::End(ending)], "{reason}");
+        }
+    }
+
+    #[test]
+    fn neither_text_in_parts_nor_arguments_as_an_object_are_lost() {
+        let delta = json!({
+            "content": [{ "type": "thinking", "thinking": [{ "text": "hm" }] }, { "type": "text", "text": "So" }],
+            "tool_calls": [{ "id": "c", "function": { "name": "f", "arguments": { "a": 1 } } }],
+        });
+        let expected = [
+            Delta::Reasoning("hm".into()),
+            Delta::Text("So".into()),
+            Delta::ToolCall { id: "c".into(), name: "f".into() },
+            Delta::ToolArguments { index: 0, json: r#"{"a":1}"#.into() },
+        ];
+        assert_eq!(replies(&json!({ "delta": delta }))[..4], expected.map(Reply::Delta));
+    }
 
     #[test]
     fn reasoning_is_counted_once_however_it_is_reported() {

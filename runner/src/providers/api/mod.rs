@@ -9,7 +9,7 @@ use serde_json::Value;
 
 pub use chunks::Chunks;
 pub use failure::failure;
-pub use request::request;
+pub use request::{NO_SIGNATURE, request};
 
 /// What the dialect can carry. A server that cannot do one of these says so itself.
 pub const CAPABILITIES: Capabilities = Capabilities {
@@ -21,8 +21,11 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     draws: false,
 };
 
-pub fn models(listing: &[u8]) -> Vec<ModelInfo> {
-    let listing: Value = serde_json::from_slice(listing).unwrap_or_default();
-    let entries = listing["data"].as_array().or(listing.as_array()).into_iter().flatten();
-    entries.filter_map(|entry| Some(ModelInfo { id: entry["id"].as_str()?.into(), ..ModelInfo::default() })).collect()
+/// One page of a listing: its models, and whether more follow them.
+pub fn models(page: &[u8]) -> Option<(Vec<ModelInfo>, bool)> {
+    let page: Value = serde_json::from_slice(page).ok()?;
+    let entries = page["data"].as_array().or(page.as_array())?.iter();
+    let models =
+        entries.filter_map(|entry| Some(ModelInfo { id: entry["id"].as_str()?.into(), ..ModelInfo::default() }));
+    Some((models.collect(), page["has_more"] == true))
 }

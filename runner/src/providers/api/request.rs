@@ -6,12 +6,15 @@ use url::Url;
 
 use crate::providers::tools::Declared;
 
+/// What Google tells clients to put on a tool call that comes without its signature.
+pub const NO_SIGNATURE: &str = "skip_thought_signature_validator";
+
 pub fn request(call: &Call, server: &Url) -> Value {
     let (prompt, sampling) = (&*call.prompt, &call.prompt.sampling);
     let system = (!prompt.system.is_empty()).then(|| json!({ "role": "system", "content": prompt.system }));
     let fields = [
         ("model", json!(call.model)),
-        ("messages", system.into_iter().chain(prompt.turns.iter().flat_map(messages)).collect()),
+        ("messages", system.into_iter().chain(prompt.turns.iter().flat_map(|turn| messages(turn, server))).collect()),
         ("stream", json!(true)),
         ("stream_options", json!({ "include_usage": true })),
         ("reasoning_effort", json!(call.effort)),
@@ -23,7 +26,8 @@ pub fn request(call: &Call, server: &Url) -> Value {
         ("frequency_penalty", json!(sampling.frequency_penalty)),
         ("response_format", response_format(&prompt.output)),
         ("tools", tools(prompt)),
-        ("tool_choice", tool_choice(&prompt.tool_choice)),
+        // llama.cpp ignores a choice by name, so that tool is offered alone instead.
+        ("tool_choice", json!((prompt.tool_choice != ToolChoice::Auto).then_some("required"))),
         ("parallel_tool_calls", json!(prompt.one_call.then_some(false))),
     ];
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
@@ -31,12 +35,19 @@ pub fn request(call: &Call, server: &Url) -> Value {
 
 /// OpenAI's reasoning models refuse the old name, and other servers ignore the new one.
 fn output_limit_field(server: &Url) -> &'static str {
-    let openai = server.domain().is_some_and(|host| host.ends_with(".openai.com") || host.ends_with(".azure.com"));
-    if openai { "max_completion_tokens" } else { "max_tokens" }
+    if is_under(server, ".openai.com") || is_under(server, ".azure.com") {
+        "max_completion_tokens"
+    } else {
+        "max_tokens"
+    }
+}
+
+fn is_under(server: &Url, domain: &str) -> bool {
+    server.domain().is_some_and(|host| host.ends_with(domain))
 }
 
 /// Each tool result is a message of its own, and they come first.
-fn messages(turn: &Turn) -> Vec<Value> {
+fn messages(turn: &Turn, server: &Url) -> Vec<Value> {
     let (mut messages, mut content, mut calls) = (Vec::new(), Vec::new(), Vec::new());
     for part in &turn.parts {
         match part {
@@ -60,7 +71,11 @@ fn messages(turn: &Turn) -> Vec<Value> {
         [only] if only["type"] == "text" => only["text"].take(),
         _ => content.into(),
     };
-    if !calls.is_empty() {
+    if let Some(first) = calls.first_mut() {
+        // Gemini refuses a turn whose first call has no signature, and other servers a field that they do not know.
+        if is_under(server, ".googleapis.com") {
+            first["extra_content"] = json!({ "google": { "thought_signature": NO_SIGNATURE } });
+        }
         message["tool_calls"] = calls.into();
     }
     messages.push(message);
@@ -78,7 +93,7 @@ fn response_format(output: &Output) -> Value {
 }
 
 fn tools(prompt: &Prompt) -> Value {
-    let tools = prompt.tools.iter().map(|tool| {
+    let tools = prompt.callable().map(|tool| {
         let Declared { description, schema } = Declared::new(tool);
         let mut function = json!({ "name": tool.name, "description": description, "parameters": schema });
         if tool.strict {
@@ -89,10 +104,18 @@ fn tools(prompt: &Prompt) -> Value {
     if prompt.tools.is_empty() { Value::Null } else { tools.collect() }
 }
 
-fn tool_choice(choice: &ToolChoice) -> Value {
-    match choice {
-        ToolChoice::Auto => Value::Null,
-        ToolChoice::Required => json!("required"),
-        ToolChoice::Named(name) => json!({ "type": "function", "function": { "name": name } }),
+#[cfg(test)]
+mod tests {
+    use capitoline_proto::{Role, ToolCall};
+
+    use super::*;
+
+    #[test]
+    fn only_google_is_sent_a_signature_with_an_earlier_tool_call() {
+        let call = Part::ToolCall(ToolCall { id: "c".into(), name: "f".into(), arguments: "{}".into() });
+        let turn = Turn { role: Role::Assistant, parts: vec![call] };
+        let extra = |url: &str| messages(&turn, &url.parse().unwrap())[0]["tool_calls"][0]["extra_content"].clone();
+        assert_eq!(extra("https://generativelanguage.googleapis.com/")["google"]["thought_signature"], NO_SIGNATURE);
+        assert_eq!(extra("http://localhost/"), Value::Null);
     }
 }

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use capitoline_proto::{Call, Effort, Output, Part, Prompt, Role};
 use serde_json::{Value, json};
 
+use crate::providers::api::NO_SIGNATURE;
+
 /// The window of the largest models, by the CLI's own estimate of four characters a token.
 const MOST_CHARACTERS: usize = 4 << 20;
-/// What Google tells clients to put on a tool call that comes without its signature.
-const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 /// What becomes of the CLI's own list of tools.
 #[derive(Clone, Copy)]
