@@ -23,6 +23,9 @@ on_providers!([claude, codex, antigravity, api]: a_refusal_is_an_answer, an_empt
 // Antigravity sends no text before its answer is whole.
 on_providers!([claude, codex, gemini, api]: a_broken_stream_is_an_error_and_repeats_no_text);
 
+// Antigravity's words for a 403 are not known.
+on_providers!([claude, codex, gemini, api]: a_model_that_the_login_may_not_use_signs_no_one_out);
+
 // A server that cannot be reached fails its check, before any call.
 on_every_cli!(an_unreachable_vendor_is_a_502);
 
@@ -68,6 +71,12 @@ fn a_declined_request_quotes_the_vendor_and_harms_no_other(provider: &Provider) 
     let gateway = patient(provider).up();
     let message = fail(&gateway, provider, "invalid").assert_error(400, "vendor_rejected");
     assert!(message.contains("The request was declined"), "{message}");
+    assert_eq!(gateway.owner.chat(&chat(provider.model, "hi")).answer(), "ok");
+}
+
+fn a_model_that_the_login_may_not_use_signs_no_one_out(provider: &Provider) {
+    let gateway = patient(provider).up();
+    fail(&gateway, provider, "forbidden").assert_error(400, "vendor_rejected");
     assert_eq!(gateway.owner.chat(&chat(provider.model, "hi")).answer(), "ok");
 }
 

@@ -67,6 +67,7 @@ fn read_turn(message: &Value) -> Turn {
 fn reject(rejection: Rejection, model: &str) -> Response {
     let (status, kind, message) = match rejection {
         Rejection::Auth => (401, "authentication_error", "The token is not valid."),
+        Rejection::Forbidden => (403, "permission_error", "This model is not open to you."),
         Rejection::Quota => (429, "rate_limit_error", "The plan's allowance is used up."),
         Rejection::Throttled => (429, "rate_limit_error", "Too many requests at once."),
         Rejection::Overloaded => (529, "overloaded_error", "Overloaded"),

@@ -1,10 +1,11 @@
 //! An OpenAI-compatible server's chat completions, streamed, and its list of models.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
@@ -22,9 +23,12 @@ pub fn routes() -> Router<Arc<Stage>> {
     Router::new().route("/compatible/v1/models", get(models)).route("/compatible/v1/chat/completions", post(chat))
 }
 
-async fn models(State(stage): State<Arc<Stage>>) -> Json<Value> {
+/// In pages of 20, as Anthropic's is.
+async fn models(State(stage): State<Arc<Stage>>, Query(query): Query<HashMap<String, String>>) -> Json<Value> {
     let ids = stage.listing.lock().clone().unwrap_or_else(|| vec!["llama3.3".into()]);
-    Json(json!({"object": "list", "data": ids.iter().map(|id| json!({"id": id})).collect::<Value>()}))
+    let rest = &ids[ids.iter().position(|id| query.get("after_id") == Some(id)).map_or(0, |at| at + 1)..];
+    let page: Value = rest.iter().take(20).map(|id| json!({"id": id})).collect();
+    Json(json!({"object": "list", "data": page, "has_more": rest.len() > 20}))
 }
 
 async fn chat(State(stage): State<Arc<Stage>>, headers: HeaderMap, body: Bytes) -> Response {
@@ -67,6 +71,7 @@ fn read_turn(message: &Value) -> Turn {
 pub fn reject(rejection: Rejection, reset_s: u64) -> Response {
     let (status, code, message) = match rejection {
         Rejection::Auth => (401, "invalid_api_key", "The key is not valid."),
+        Rejection::Forbidden => (403, "permission_denied", "This model is not open to you."),
         Rejection::Quota => (429, "insufficient_quota", "The allowance is used up."),
         Rejection::Throttled => (429, "rate_limit_exceeded", "Too many requests at once."),
         Rejection::Overloaded => (503, "server_is_overloaded", "Overloaded"),

@@ -73,6 +73,7 @@ fn read_turn(content: &Value) -> Turn {
 fn reject(rejection: Rejection, model: &str, daily: bool) -> Response {
     let (code, status, message) = match rejection {
         Rejection::Auth => (400, "INVALID_ARGUMENT", "The key is not valid."),
+        Rejection::Forbidden => (403, "PERMISSION_DENIED", "The caller does not have permission"),
         Rejection::Quota | Rejection::Throttled => (429, "RESOURCE_EXHAUSTED", "A limit was reached."),
         Rejection::Overloaded => (503, "UNAVAILABLE", "The model is overloaded."),
         Rejection::Server => (500, "INTERNAL", "Something broke."),

@@ -22,6 +22,8 @@ use super::Prompt;
 #[strum(serialize_all = "lowercase")]
 pub enum Rejection {
     Auth,
+    /// A 403 for one model, from a login that works.
+    Forbidden,
     Quota,
     /// A 429 that passes by itself.
     Throttled,

@@ -24,8 +24,18 @@ impl Evidence {
         }
         let vendors_words = self.error["api_error_params"]["server_message"].as_str();
         let text = vendors_words.or(result["result"].as_str()).unwrap_or_default();
+        let (cause, plan_spent) =
+            (&self.error["api_error"], Failure::Quota { scope: QuotaScope::Plan, resets_at: None });
         Err(match (self.error["error"].as_str(), result["api_error_status"].as_u64()) {
+            // The CLI says so of any 400 that names its key's header, and a 400 may quote the client.
+            (Some("authentication_failed"), Some(400)) => Failure::Rejected("the request is not valid".into()),
+            (Some("authentication_failed"), _) if cause == "request_forbidden" => Failure::Rejected(text.into()),
             (Some("authentication_failed" | "oauth_org_not_allowed"), _) | (_, Some(401)) => Failure::SignedOut,
+            _ if cause == "long_context_credits_required" => {
+                Failure::Rejected("the plan needs usage credits for so long a context".into())
+            }
+            (_, Some(402)) => plan_spent,
+            (_, Some(400)) if text.starts_with("You have reached your specified ") => plan_spent,
             (Some("rate_limit"), _) | (_, Some(429)) => self.limit(),
             (Some("model_not_found"), _) | (_, Some(404)) => Failure::UnknownModel,
             (_, Some(413)) => Failure::ContextLength,
@@ -68,6 +78,25 @@ mod tests {
         assert_eq!(limited(window("five_hour")), Failure::Quota { scope: QuotaScope::Plan, resets_at: Some(7) });
         assert_eq!(limited(window("seven_day_opus")), Failure::Quota { scope: QuotaScope::Model, resets_at: Some(7) });
         assert_eq!(limited(json!({ "status": "rejected" })), Failure::Throttled { retry_after_s: None });
+    }
+
+    #[test]
+    fn only_what_is_about_the_account_stops_other_calls() {
+        let capped = "You have reached your specified API usage limits.";
+        for (status, error, cause, words, kind) in [
+            (400, "authentication_failed", None, None, "rejected"),
+            (403, "authentication_failed", Some("request_forbidden"), Some("Forbidden"), "rejected"),
+            (403, "authentication_failed", Some("token_revoked"), None, "signed_out"),
+            (429, "rate_limit", Some("long_context_credits_required"), None, "rejected"),
+            (402, "unknown", None, None, "quota"),
+            (400, "unknown", None, Some(capped), "quota"),
+            (400, "unknown", None, Some(&format!("tools.0: {capped}")), "rejected"),
+        ] {
+            let error = json!({ "error": error, "api_error": cause, "api_error_params": { "server_message": words } });
+            let evidence = Evidence { error, ..Evidence::default() };
+            let failure = evidence.verdict(&json!({ "api_error_status": status })).unwrap_err();
+            assert_eq!(<&str>::from(&failure), kind, "{status} {}", evidence.error);
+        }
     }
 
     #[test]

@@ -20,6 +20,7 @@ pub fn verdict(error: &Value, limits: &Value) -> Result<Finish, Failure> {
         "modelNotFound" => Failure::UnknownModel,
         "rateLimitExceeded" => THROTTLED,
         "serverOverloaded" | "internalServerError" | "flexUnavailable" | "policyCapacityUnavailable" => VENDOR,
+        "inferenceHookDenied" => rejected(message),
         "cyberPolicy" | "bioPolicy" | "misalignmentPolicyViolation" => return Ok(Finish::Refusal),
         kind if kind == "usageLimitExceeded" || kind.ends_with("SpendLimitExceeded") => quota(limits),
         _ => return by_message(message),
@@ -47,13 +48,15 @@ fn by_status(kind: &str, status: Option<u64>, message: &str) -> Failure {
         (_, Some(413)) => Failure::ContextLength,
         (_, Some(429)) => THROTTLED,
         (_, Some(408 | 500..)) => VENDOR,
-        // What follows the vendor's words is the address of its API.
-        (_, Some(400..)) | ("inferenceHookDenied", _) => {
-            Failure::Rejected(message.split(", url: ").next().unwrap_or_default().into())
-        }
+        (_, Some(400..)) => rejected(message),
         ("responseStreamDisconnected", _) => Failure::Cut,
         _ => Failure::Connection,
     }
+}
+
+/// What follows the vendor's words is the address of its API.
+fn rejected(message: &str) -> Failure {
+    Failure::Rejected(message.split(", url: ").next().unwrap_or_default().into())
 }
 
 fn by_message(message: &str) -> Result<Finish, Failure> {
@@ -104,6 +107,12 @@ mod tests {
             quota(QuotaScope::Plan, Some(2))
         );
         assert_eq!(spent(json!({ "limitId": "codex_astra" })), quota(QuotaScope::Model, None));
+    }
+
+    #[test]
+    fn a_workspaces_denial_is_quoted_without_the_vendors_address() {
+        let error = json!({ "codexErrorInfo": "inferenceHookDenied", "message": "Not here, url: https://vendor" });
+        assert_eq!(verdict(&error, &Value::Null), Err(Failure::Rejected("Not here".into())));
     }
 
     #[test]
