@@ -19,6 +19,8 @@ pub struct AgySession {
     tokens: Tokens,
     /// The model's latest response ran to its end.
     whole: bool,
+    /// The model has called the tool or the subagent that draws.
+    tried: bool,
     /// What stderr or a step has said went wrong, in case no result says.
     trouble: Option<Failure>,
 }
@@ -76,7 +78,7 @@ impl Session for AgySession {
 
 impl AgySession {
     pub fn new(job: Job) -> Self {
-        Self { job, model: None, artifacts: None, tokens: Tokens::default(), whole: false, trouble: None }
+        Self { job, model: None, artifacts: None, tokens: Tokens::default(), whole: false, tried: false, trouble: None }
     }
 
     fn step(&mut self, step: &Value, out: &mut Actions) {
@@ -86,6 +88,7 @@ impl AgySession {
         if step["step_type"] == "agent_response" {
             self.whole = step["state"] == "DONE";
         }
+        self.tried |= matches!(step["tool_name"].as_str(), Some("generate_image" | "invoke_subagent"));
         if let Some(failure) = step["tool_info"]["error"]["message"].as_str().and_then(classify) {
             self.trouble = Some(failure);
         }
@@ -106,13 +109,13 @@ impl AgySession {
         let (verdict, response) = (self.verdict(result), result["response"].as_str().unwrap_or_default());
         match (self.job, verdict, self.artifacts.take()) {
             (Job::Draw, Ok(Finish::Stop), Some(folder)) => {
-                self.trouble.get_or_insert_with(|| picture::excuse(response));
+                self.trouble.get_or_insert_with(|| picture::excuse(response, self.tried));
                 out.push(Action::Read { folder, prefix: picture::PREFIX });
             }
             (Job::Draw, Ok(Finish::Refusal), _) => {
                 out.end(Err(Failure::Rejected("its safety filters blocked it".into())));
             }
-            (Job::Draw, Ok(_), _) => out.end(Err(picture::excuse(response))),
+            (Job::Draw, Ok(_), _) => out.end(Err(picture::excuse(response, self.tried))),
             (_, Ok(finish), _) => {
                 // agy adds a line break of its own.
                 let prose = || response.strip_suffix('\n').unwrap_or(response).into();
@@ -177,6 +180,22 @@ mod tests {
         assert_eq!(outcome("DONE", &result)[..2], answer.map(Action::Reply));
         let failure = Failure::Vendor { retry_after_s: None };
         assert_eq!(outcome("ACTIVE", &result)[0], Action::Reply(Reply::End(Err(failure))));
+    }
+
+    #[test]
+    fn prose_pauses_images_only_if_it_blames_the_quota_after_a_try() {
+        let (spent, numbered) = ("The subagent met a quota error (429).", "I could not draw room 429.");
+        for (tool, prose, kind) in [
+            ("generate_image", spent, "quota"),
+            ("schedule", spent, "bad_output"),
+            ("generate_image", numbered, "bad_output"),
+        ] {
+            let (mut session, mut out) = (AgySession::new(Job::Draw), Actions::default());
+            session.step(&json!({"step_type": "tool", "tool_name": tool}), &mut out);
+            session.result(&json!({"status": "SUCCESS", "response": prose}), &mut out);
+            let Some(Action::Reply(Reply::End(Err(failure)))) = out.next() else { panic!("{out:?}") };
+            assert_eq!(<&str>::from(&failure), kind, "{tool}: {prose}");
+        }
     }
 
     #[test]
