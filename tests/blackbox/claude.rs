@@ -77,6 +77,27 @@ fn a_token_refresh_that_cannot_get_its_lock_is_not_a_lost_login() {
 }
 
 #[test]
+fn after_an_empty_or_cut_answer_it_is_killed_at_once_unless_its_login_refreshes() {
+    let login = "state/runner/logins/claude";
+    for refreshes in [false, true] {
+        let site = Site::bare().with_cli("claude", &probe::binary());
+        if refreshes {
+            site.write(&format!("{login}/.credentials.json"), &claude::credentials(OWN_TOKEN).to_string());
+        } else {
+            claude::sign_in(&site);
+        }
+        let gateway = site.configure_provider("claude", json!({"spares": 0})).up();
+        for (text, stop_reason, status) in [("", "end_turn", 502), ("Half", "max_tokens", 200)] {
+            let falter = probe::Falter { text: text.into(), stop_reason: stop_reason.into() };
+            assert_eq!(gateway.owner.chat(&ask(&json!(falter).to_string())).status, status);
+            wait_until("the CLI to end", || gateway.cli_processes().is_empty());
+            let warned = std::fs::remove_file(gateway.path(login).join(probe::WARNED)).is_ok();
+            assert_eq!(warned, refreshes, "after {stop_reason}");
+        }
+    }
+}
+
+#[test]
 fn a_prompt_that_the_cli_itself_finds_too_long_never_reaches_the_vendor() {
     let gateway = site().up();
     gateway.owner.chat(&ask(&"word ".repeat(1_300_000))).assert_error(400, "context_length_exceeded");

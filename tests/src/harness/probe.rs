@@ -33,6 +33,14 @@ pub enum Act {
     Crash(String),
 }
 
+/// Asks the probe to give this answer, wait for SIGTERM, and then leave [`WARNED`] in its login's directory.
+#[derive(Deserialize, Serialize)]
+pub struct Falter {
+    pub text: String,
+    pub stop_reason: String,
+}
+
+pub const WARNED: &str = "warned";
 pub const DONE: &str = "done";
 /// What the probe prints in place of the CLI's own sign-in.
 pub const SIGN_IN: &str = "the probe signs in";

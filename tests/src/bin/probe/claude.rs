@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::net::TcpStream;
 
+use capitoline_tests::harness::probe::{Falter, WARNED};
+use nix::sys::signal::{SigSet, Signal};
 use serde_json::{Value, json};
 
 use crate::acts;
@@ -13,11 +15,24 @@ pub fn serve() -> io::Result<()> {
         match message["type"].as_str() {
             Some("control_request") => acknowledge(&message["request_id"]),
             Some("user") if text(&message["message"]["content"]).contains("lockdown-proof") => rehearse(&message)?,
-            Some("user") => answer(&acts::outcome(text(&message["message"]["content"]))),
+            Some("user") => act(text(&message["message"]["content"]))?,
             _ => {}
         }
     }
     Ok(())
+}
+
+fn act(prompt: &str) -> io::Result<()> {
+    let Ok(Falter { text, stop_reason }) = serde_json::from_str(prompt) else {
+        answer(&acts::outcome(prompt), "end_turn");
+        return Ok(());
+    };
+    let sigterm = SigSet::from(Signal::SIGTERM);
+    sigterm.thread_block()?;
+    answer(&text, &stop_reason);
+    sigterm.wait()?;
+    let login = std::env::var("CLAUDE_CONFIG_DIR").map_err(io::Error::other)?;
+    std::fs::write(format!("{login}/{WARNED}"), "")
 }
 
 /// Passes the lockdown proof, by sending the vendor the prompt and nothing else.
@@ -39,12 +54,12 @@ fn acknowledge(request_id: &Value) {
     println!("{}", json!({"type": "control_response", "response": response}));
 }
 
-fn answer(text: &str) {
+fn answer(text: &str, stop_reason: &str) {
     let usage = json!({"input_tokens": 1, "output_tokens": 1});
     let events = [
         json!({"type": "message_start", "message": {"model": "probe", "usage": usage}}),
         json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}),
-        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage}),
         json!({"type": "message_stop"}),
     ];
     for event in events {
