@@ -8,6 +8,8 @@ mod layout;
 mod load;
 mod origin;
 mod prices;
+#[cfg(test)]
+mod properties;
 mod provider;
 mod scalars;
 mod sections;

@@ -20,7 +20,7 @@ pub struct Source {
 }
 
 impl Source {
-    fn new(name: &str, text: &str) -> Self {
+    pub(crate) fn new(name: &str, text: &str) -> Self {
         Self { name: name.into(), text: text.into() }
     }
 

@@ -8,6 +8,8 @@ mod call;
 mod effort;
 mod fence;
 mod frame;
+#[cfg(test)]
+mod properties;
 mod reply;
 mod status;
 

@@ -44,3 +44,27 @@ mod tests {
         assert_eq!(parse("A=\"open\n"), Err(1));
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use capitoline_properties::check;
+
+    use super::*;
+
+    #[test]
+    fn a_quoted_value_is_read_back_as_it_was() {
+        check(500, |draw| {
+            let (mut text, mut expected) = (String::new(), BTreeMap::new());
+            for name in draw.list(4, |draw| draw.pick(&["A", "b_1", "export"])) {
+                let (lead, quote) = (draw.pick(&["", "export ", "# A=1\n\n  "]), draw.pick(&['"', '\'']));
+                let (value, end) = (draw.text().replace(['\n', quote], ""), draw.pick(&["\n", "\r\n", " # 'so'\n"]));
+                text += &format!("{lead}{name}={quote}{value}{quote}{end}");
+                expected.insert(name.into(), value);
+            }
+            assert_eq!(parse(&text), Ok(expected), "{text:?}");
+
+            draw.damage_text(&mut text);
+            assert!(parse(&text).err().is_none_or(|line| (1..=text.lines().count()).contains(&line)), "{text:?}");
+        });
+    }
+}

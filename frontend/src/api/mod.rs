@@ -21,6 +21,8 @@ mod models;
 mod openapi;
 mod padding;
 mod params;
+#[cfg(test)]
+mod properties;
 mod reader;
 mod respond;
 pub mod responses;

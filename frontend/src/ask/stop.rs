@@ -62,7 +62,7 @@ impl Cutter {
 mod tests {
     use super::*;
 
-    fn cut(stops: &Stops, chunks: impl IntoIterator<Item = String>) -> (String, Option<String>) {
+    pub fn cut(stops: &Stops, chunks: impl IntoIterator<Item = String>) -> (String, Option<String>) {
         let (mut cutter, mut all) = (stops.cutter(), String::new());
         for chunk in chunks {
             let (text, stop) = cutter.push(chunk);
@@ -80,15 +80,27 @@ mod tests {
         assert_eq!(cut(&stops, ["a E", "N", "D b"].map(String::from)), ("a ".into(), Some("END".into())));
         assert_eq!(cut(&stops, ["a E", "N"].map(String::from)), ("a EN".into(), None));
     }
+}
+
+#[cfg(test)]
+mod properties {
+    use capitoline_properties::check;
+
+    use super::{tests::cut, *};
 
     #[test]
     fn where_the_chunks_break_makes_no_difference() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let mut word = |most| (0..rng.usize(0..=most)).map(|_| ['a', 'b', 'é'][rng.usize(..3)]).collect::<String>();
-        for _ in 0..5000 {
-            let stops = Stops::new(vec![word(5), word(4)], "stop").unwrap();
-            let chunks: Vec<String> = (0..6).map(|_| word(3)).collect();
-            assert_eq!(cut(&stops, chunks.clone()), cut(&stops, [chunks.concat()]), "{stops:?} {chunks:?}");
-        }
+        check(5000, |draw| {
+            let [first, second, text] = [5, 4, 18].map(|most| draw.words(most, &["a", "b", "é"]));
+            let stops = Stops::new(vec![first, second], "stop").unwrap();
+            // The shortest start of the text that ends in a sequence, less the longest such sequence.
+            let mut starts = (0..=text.len()).filter_map(|end| text.get(..end));
+            let expected = starts.find_map(|start| {
+                let stop = stops.0.iter().filter(|stop| start.ends_with(*stop)).max_by_key(|stop| stop.len())?;
+                Some((start.strip_suffix(stop)?.into(), Some(stop.clone())))
+            });
+            let chunks = draw.pieces(&text);
+            assert_eq!(cut(&stops, chunks.clone()), expected.unwrap_or((text, None)), "{stops:?} {chunks:?}");
+        });
     }
 }

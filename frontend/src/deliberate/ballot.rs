@@ -59,7 +59,7 @@ pub fn last_json(mut text: &str) -> Option<Value> {
         match found {
             Ok(value) if has_fields(&value) => last = Some(value),
             // The last one was cut short, and an earlier one does not stand for it.
-            Err(error) if error.is_eof() && text.contains(':') => last = None,
+            Err(error) if error.is_eof() && text.contains('"') => last = None,
             _ => {}
         }
     }

@@ -12,6 +12,8 @@ mod council;
 mod holdings;
 mod minutes;
 mod prompts;
+#[cfg(test)]
+mod properties;
 mod quorum;
 mod seating;
 mod step;

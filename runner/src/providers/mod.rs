@@ -7,6 +7,8 @@ mod cli;
 mod codex;
 mod gemini;
 mod launch;
+#[cfg(test)]
+mod properties;
 mod session;
 mod tools;
 

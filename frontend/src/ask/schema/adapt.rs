@@ -51,7 +51,7 @@ impl Adapted {
         VALIDATORS.run(move || adapted.restore(&answer)).await
     }
 
-    fn restore(&self, answer: &str) -> Result<String, String> {
+    pub(super) fn restore(&self, answer: &str) -> Result<String, String> {
         // A model may also answer in the client's own form, as when it copies another's answer.
         let as_given = || self.own.check(answer);
         self.undo(answer).map_or_else(as_given, |json| self.own.check(&json).or_else(|why| as_given().or(Err(why))))

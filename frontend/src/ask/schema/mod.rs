@@ -2,6 +2,8 @@
 
 mod adapt;
 mod cost;
+#[cfg(test)]
+mod properties;
 mod strict;
 mod validator;
 

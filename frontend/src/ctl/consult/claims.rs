@@ -75,3 +75,33 @@ mod tests {
         assert!(parse("{\"claim\":\"a\"}\nb", "").unwrap_err().contains("line 2"));
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use capitoline_properties::check;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn claims_are_read_back_from_every_form_of_file() {
+        check(500, |draw| {
+            let claim = |_| format!("It is {}so.", draw.text().replace(['\n', '\r', '\0'], ""));
+            let claims: Vec<_> = (0..3).map(claim).collect();
+            let line = |claim| {
+                format!("{}{claim} {}", draw.pick(&["", "- ", " * ", "## A title\n"]), draw.pick(&["\n", "\r\n\r\n"]))
+            };
+            let forms = [
+                claims.iter().map(line).collect(),
+                claims.iter().map(|claim| format!("{}\n", json!([claim]))).collect(),
+                draw.written(&json!(claims)),
+                draw.written(&json!({ "claims": claims })),
+            ];
+            let mut text = draw.pick(&forms);
+            assert_eq!(parse(&text, "txt").map(Value::from), Ok(json!(claims)), "{text}");
+
+            draw.damage_text(&mut text);
+            assert_ne!(parse(&text, draw.pick(&["txt", "json"])), Ok(Vec::new()), "{text}");
+        });
+    }
+}

@@ -114,3 +114,30 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use capitoline_properties::check;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_questions_own_answer_is_right_however_it_is_dressed_and_no_other_is() {
+        check(1000, |draw| {
+            let answer = [draw.text().replace(['\n', '\r'], " "), draw.words(5, &["1", "0", "000", ",", ".", "-"])];
+            let answer = draw.pick(&answer);
+            let written = json!({ "question": draw.saying(), "answer": answer });
+            let Ok(question) = serde_json::from_value::<Question>(written.clone()) else {
+                return assert!(!answer.contains(|c: char| c.is_alphanumeric() && c != '0'), "{written}");
+            };
+            assert!(question.prompt().starts_with(written["question"].as_str().unwrap()));
+            let (before, (open, close)) = (draw.text(), draw.pick(&[(" ", ""), ("** `", "`."), ("\n\n", "\nDone")]));
+            let right = |answer: &str| {
+                let reply = format!("{before}Answer: no\nANSWER:{open}{answer}{close}");
+                final_answer(&reply).is_some_and(|given| question.accepts(given))
+            };
+            assert!(right(&answer) && !right(&format!("7{answer}")), "{answer:?}");
+        });
+    }
+}

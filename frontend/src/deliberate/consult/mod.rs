@@ -7,6 +7,8 @@ mod estimate;
 mod order;
 mod panel;
 mod prompts;
+#[cfg(test)]
+mod properties;
 mod quote;
 mod request;
 mod rounds;
