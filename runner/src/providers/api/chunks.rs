@@ -54,6 +54,9 @@ impl Chunks {
         self.refused |= !text(&delta["refusal"]).is_empty();
         out.delta(Delta::Refusal(text(&delta["refusal"])));
         delta["tool_calls"].as_array().into_iter().flatten().for_each(|call| self.tool_call(call, out));
+        if chunk["usage"].is_object() {
+            out.reply(Reply::Usage { tokens: tokens(&chunk["usage"]), raw: chunk["usage"].to_string() });
+        }
         match choice["finish_reason"].as_str() {
             None | Some("") => {}
             Some("length" | "model_length" | "repetition") => self.finish = Some(Finish::Length),
@@ -61,9 +64,6 @@ impl Chunks {
             Some("abort" | "aborted") => out.end(Err(Failure::Cut)),
             Some("error" | "insufficient_system_resource") => out.end(Err(Failure::Vendor { retry_after_s: None })),
             Some(_) => self.finish = Some(Finish::Stop),
-        }
-        if chunk["usage"].is_object() {
-            out.reply(Reply::Usage { tokens: tokens(&chunk["usage"]), raw: chunk["usage"].to_string() });
         }
     }
 
@@ -139,6 +139,13 @@ mod tests {
         ] {
             assert_eq!(replies(&json!({ "finish_reason": reason })), [Reply::End(ending)], "{reason}");
         }
+    }
+
+    #[test]
+    fn the_chunk_that_fails_an_answer_still_has_its_tokens_counted() {
+        let (chunk, mut out) = (r#"{"choices":[{"finish_reason":"error"}],"usage":{}}"#, Actions::default());
+        Chunks::default().read(chunk, &mut out);
+        assert!(matches!(out.next(), Some(Action::Reply(Reply::Usage { .. }))));
     }
 
     #[test]
