@@ -80,6 +80,7 @@ pub fn other_fields() -> Value {
         { "type": "input_image", "image_url": url },
         { "type": "image", "source": { "type": "base64", "data": gif }, "cache_control": {} },
         { "type": "thinking", "is_error": true, "refusal": "no", "name": "n" },
+        { "content": " ", "text": "\n" },
         ["system", "user", "assistant", "tool", "reasoning", "none", " "],
     ])
 }

@@ -101,7 +101,12 @@ fn any_schema_that_is_taken_stays_a_schema_and_lets_no_misfit_through() {
     ]);
     check(300, |draw| {
         let (Sample { mut schema, mut padded, .. }, form) = (root(draw), draw.pick(&FORMS));
-        (0..=draw.upto(2)).for_each(|_| draw.damage_json(&mut schema, &donor));
+        if draw.flag() {
+            let (definitions, nested) = (schema["$defs"].take(), json!({ "type": "array", "items": { "$ref": "#" } }));
+            schema["$defs"] = json!({});
+            schema = json!({ "anyOf": [schema, nested], "$defs": definitions });
+        }
+        draw.list(3, |draw| draw.damage_json(&mut schema, &donor));
         draw.list(1, |draw| draw.damage_json(&mut padded, &json!({ "value": null, "kind": "b" })));
         let Ok(own) = Schema::compile(&schema.to_string(), "") else { return };
         let (adapted, sent) = adapt(own.clone(), form);

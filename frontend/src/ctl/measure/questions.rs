@@ -132,7 +132,7 @@ mod properties {
                 return assert!(!answer.contains(|c: char| c.is_alphanumeric() && c != '0'), "{written}");
             };
             assert!(question.prompt().starts_with(written["question"].as_str().unwrap()));
-            let (before, (open, close)) = (draw.text(), draw.pick(&[(" ", ""), ("** `", "`."), ("\n\n", "\nDone")]));
+            let (before, (open, close)) = (draw.text(), draw.pick(&[("", ""), ("** `", "`."), ("\n\n", "\nDone")]));
             let right = |answer: &str| {
                 let reply = format!("{before}Answer: no\nANSWER:{open}{answer}{close}");
                 final_answer(&reply).is_some_and(|given| question.accepts(given))

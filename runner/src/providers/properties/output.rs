@@ -104,7 +104,8 @@ fn damaged_lines_end_the_call_once_and_add_no_text_or_tool_of_their_own() {
     check(1000, |draw| {
         let (kind, donor) = &donors[draw.upto(donors.len() - 1)];
         let (name, recording) = draw.pick(recordings(*kind));
-        let lines = damaged(draw, parsed(recording), donor);
+        let recording = recording.replace("lookup", draw.pick(&["lookup", "lookup", "Bash"]));
+        let lines = damaged(draw, parsed(&recording), donor);
         let mut calls = 0;
         for (deltas, line) in play(*kind, name, &lines).0.iter().zip(lines.iter().chain([&Vec::new()])) {
             let line: Value = serde_json::from_str(&String::from_utf8_lossy(line)).unwrap_or_default();
