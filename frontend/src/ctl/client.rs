@@ -26,7 +26,7 @@ impl Client {
         // There is no TLS here, and loading the system's certificates would be most of a command's time.
         let http = reqwest::Client::builder().unix_socket(socket.clone()).tls_certs_only([]).build()?;
         let cure = if layout.is_system() && nix::unistd::geteuid().is_root() {
-            "run `sudo systemctl start capitoline-frontend`; if that fails, `sudo journalctl -u 'capitoline-*'` says why"
+            "run `sudo systemctl start capitoline-frontend`; if that fails, read `sudo journalctl -u 'capitoline-*'`"
         } else if layout.is_system() {
             "use sudo, or join the group capitoline; if it is down, run `sudo systemctl start capitoline-frontend`"
         } else {

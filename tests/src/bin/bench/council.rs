@@ -18,7 +18,7 @@ pub fn run() {
     let shipped = capitoline_config::Config::layered(None, None).unwrap().providers;
     let (with_spares, without) = (start(|provider| shipped[provider].spares), start(|_| 0));
     let [with_spares, without] =
-        race(Pace::within(45, CALL * 3 / 2), [&mut || excess(&with_spares), &mut || excess(&without)]);
+        race(Pace::within(30, CALL * 3 / 2), [&mut || excess(&with_spares), &mut || excess(&without)]);
     println!("The time beyond {:?} of scripted waiting", CALL * STAGES);
     print_table(&[("the default spares", &with_spares), ("spares: 0", &without)]);
     println!("  two seats are the scripted agy, which starts faster than the real one");

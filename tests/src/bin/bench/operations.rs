@@ -12,7 +12,7 @@ use crate::tables::{Comparison, growth_heading, growth_row};
 use crate::wire::Wire;
 use Operation::{Capctl, Get, MemberPage, Page, Send, Tool};
 
-/// An admin does each, but for `MemberPage`. `{job}` stands for a council's job, and `{response}` for a stored response.
+/// An admin does each, but for `MemberPage`. `{job}` stands for a council's job, and `{response}` for a response.
 #[derive(Clone, Copy)]
 enum Operation {
     /// With what the reply must hold.

@@ -1,4 +1,4 @@
-//! A gateway that has been in use: stored jobs, with four usage rows and a response for each, and a key for every fifty.
+//! A gateway that has been in use: jobs, with four usage rows and a response for each, and a key for every fifty.
 
 use capitoline_tests::harness::consult::{self, TOKEN, frontend};
 use capitoline_tests::harness::providers::api::PROVIDER;
