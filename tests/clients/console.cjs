@@ -92,7 +92,8 @@ async function readCouncil(page) {
   assert.deepEqual(rows, ["local-sol own 1 2 3", "local-opus 1 own 2 3", "local-pro 1 2 own 3", "local-luna 1 2 3 own"]);
   const tops = await page.locator(".answers article").evaluateAll((all) => all.map((answer) => answer.offsetTop));
   assert.deepEqual(tops, Array(4).fill(tops[0]), "the answers stand side by side");
-  assert.equal(await page.locator(".timeline li").count(), 9);
+  assert.equal(await page.locator(".timeline .bar").count(), 9);
+  assert.deepEqual(await texts(page.locator(".timeline .hint")), ["Answers", "Ballots", "Synthesis"]);
   await look(page, "council");
 }
 
