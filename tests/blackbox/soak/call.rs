@@ -110,9 +110,8 @@ impl Call {
         [CLI_COUNCIL, "capitoline"].contains(&self.model)
     }
 
-    /// A consultation outlives its caller, while a stored council does not.
-    pub fn abandons_its_job(&self) -> bool {
-        self.hangs_up_after.is_some() && !matches!(self.way, Way::Consult(_))
+    pub fn is_a_consultation(&self) -> bool {
+        matches!(self.way, Way::Consult(_))
     }
 
     /// The most models that it asks side by side.

@@ -106,7 +106,7 @@ impl Soak {
         Record { number, sight: if excused { Sight::Killed } else { survived } }
     }
 
-    /// Its owner retries each job that a kill cut short, and then every job must have its right end.
+    /// Its owner retries each consultation that a kill cut short, and then every job must have its right end.
     fn finish_jobs(&self) {
         let mut projects: Vec<_> = self.calls.iter().zip(&self.clients).collect();
         projects.sort_by_key(|(call, _)| &call.project);
@@ -115,14 +115,17 @@ impl Soak {
             let (id, number) = (job["id"].as_str().unwrap(), call::number(job["caller"].as_str().unwrap()));
             let (call, client) = (&self.calls[number], &self.clients[number]);
             let mut job = client.finished(id);
-            if reply::of_job(&job).is_err_and(|code| kills::ERRORS.contains(&code.as_str())) {
-                assert!(number < self.calls.len() / 2, "no kill explains {job:#}");
-                assert_eq!(client.act_on(id, "retry").status, 202);
+            let killed = reply::of_job(&job).is_err_and(|code| kills::ERRORS.contains(&code.as_str()));
+            assert!(!killed || number < self.calls.len() / 2, "no kill explains {job:#}");
+            if killed && call.is_a_consultation() {
+                assert_eq!(client.act_on(id, "retry").status, 202, "{job:#}");
                 job = client.finished(id);
             }
             call.assert_owns(&job.to_string());
-            let abandoned = job["state"] == "cancelled" && call.abandons_its_job();
-            assert!(abandoned || reply::of_job(&job) == call.expected(), "{call:?} became {job:#}");
+            // A stored council ends with its caller, and cannot be retried.
+            let abandoned = job["state"] == "cancelled" && call.hangs_up_after.is_some();
+            let excused = (killed || abandoned) && !call.is_a_consultation();
+            assert!(excused || reply::of_job(&job) == call.expected(), "{call:?} became {job:#}");
         }
     }
 }
