@@ -37,6 +37,15 @@ fn a_council_is_scored_beside_each_member_alone_at_no_extra_call() {
 }
 
 #[test]
+fn questions_may_come_in_one_list() {
+    let gateway = two_seats();
+    gateway.write("q.json", r#"[{"question": "2+2?", "answer": 4}, {"question": "2+3?", "answer": 5}]"#);
+    gateway.vendor.script(Rule::new("[[say:ANSWER: 4]]"));
+    let report = gateway.capctl(&["measure", "q.json", "-m", "local-one", "--json"]).json();
+    assert_eq!((&report["questions"], &report["models"][0]["correct"]), (&json!(2), &json!(1)));
+}
+
+#[test]
 fn a_failed_request_is_counted_and_the_rest_go_on() {
     let gateway = two_seats();
     gateway.vendor.script(Rule::new("[[fail:context]]").for_text("Levenshtein"));
@@ -66,7 +75,11 @@ fn a_mistake_in_the_file_or_a_name_costs_nothing() {
     let gateway = two_seats();
     gateway.write("q.jsonl", "{\"question\": \"2+2?\", \"answer\": 4}\n{\"question\": \"2+3?\"}\n");
     gateway.capctl(&["measure", "q.jsonl", "-m", "panel"]).assert_complains(&["q.jsonl", "line 2", "answer"]);
-    for (text, cause) in [(r#"{"question": " ", "answer": 4}"#, "question 1: `question` is blank"), ("[]", "list")] {
+    for (text, cause) in [
+        (r#"{"question": " ", "answer": 4}"#, "question 1: `question` is blank"),
+        ("[]", "no question"),
+        ("```json\n[]\n```", "Markdown fence"),
+    ] {
         gateway.write("q.jsonl", text);
         gateway.capctl(&["measure", "q.jsonl", "-m", "panel"]).assert_complains(&[cause]);
     }

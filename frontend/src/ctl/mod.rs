@@ -24,6 +24,7 @@ mod systemd;
 mod terminal;
 mod up;
 mod usage;
+mod written;
 
 use std::{path::PathBuf, process::ExitCode};
 

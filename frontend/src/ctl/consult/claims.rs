@@ -2,16 +2,13 @@
 
 use std::path::Path;
 
-use capitoline_config::text;
-use capitoline_host::Context;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::ctl::{Outcome, terminal};
+use crate::ctl::{Outcome, terminal, written};
 
 pub fn read<Claim: DeserializeOwned>(path: &Path) -> Outcome<Vec<Claim>> {
-    let name = path.display();
-    let text = text::read_file(path).cannot(format!("read {name} as UTF-8 text"))?;
+    let (name, text) = (path.display(), written::read(path)?);
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let claims = parse(&text, &extension);
     let claim = |(number, item)| serde_json::from_value(item).map_err(|error| format!("claim {number}: {error}"));

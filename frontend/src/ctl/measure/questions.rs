@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use capitoline_config::text;
-use capitoline_host::Context;
+use icu_normalizer::ComposingNormalizer;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::ctl::{Outcome, terminal};
+use crate::ctl::{Outcome, terminal, written};
 
 const MARKER: &str = "answer:";
 
@@ -54,17 +53,17 @@ impl Question {
 }
 
 pub fn read(path: &Path) -> Outcome<Vec<Question>> {
-    let name = path.display();
-    let text = text::read_file(path).cannot(format!("read {name} as UTF-8 text"))?;
+    let (name, text) = (path.display(), written::read(path)?);
     let mistake = |what: String| {
-        terminal::inert(&format!(r#"{name}: {what}; each line is like {{"question": "2 + 2?", "answer": "4"}}"#))
+        terminal::inert(&format!(r#"{name}: {what}; each question is like {{"question": "2 + 2?", "answer": "4"}}"#))
     };
-    if text.trim_start().starts_with('[') {
-        return Err(mistake("it is one JSON list; remove the brackets, and the commas between questions".into()).into());
-    }
-    let numbered = (1..).zip(serde_json::Deserializer::from_str(&text).into_iter());
-    let questions = numbered.map(|(number, read)| read.map_err(|error| mistake(format!("question {number}: {error}"))));
-    let questions: Vec<_> = questions.collect::<Result<_, _>>()?;
+    let questions: Vec<_> = if text.trim_start().starts_with('[') {
+        serde_json::from_str(&text).map_err(|error| mistake(error.to_string()))?
+    } else {
+        let numbered = (1..).zip(serde_json::Deserializer::from_str(&text).into_iter());
+        let each = numbered.map(|(number, read)| read.map_err(|error| mistake(format!("question {number}: {error}"))));
+        each.collect::<Result<_, _>>()?
+    };
     if questions.is_empty() { Err(format!("{name} holds no question").into()) } else { Ok(questions) }
 }
 
@@ -80,9 +79,10 @@ fn bare(text: &str) -> &str {
     text.trim_start_matches(decoration).trim_end_matches(|c| decoration(c) || c == '.')
 }
 
-/// Case and spacing do not count, nor do a number's thousands separators and trailing zeros.
+/// Case, spacing and how an accent is encoded do not count, nor do a number's thousands separators and trailing zeros.
 fn normalised(text: &str) -> String {
-    let text = bare(text).to_lowercase().replace('−', "-").split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = ComposingNormalizer::new_nfc().normalize(bare(text));
+    let text = text.to_lowercase().replace('−', "-").split_whitespace().collect::<Vec<_>>().join(" ");
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     let mut groups = whole.trim_start_matches('-').split(',');
@@ -105,6 +105,7 @@ mod tests {
     fn the_last_answer_line_counts_however_it_is_dressed() {
         assert!(right("1250.5", "İ think the answer: 7.\n**Answer:** `1,250.50`.\nDone"));
         assert!(right(r#"["New York", "NYC"]"#, "ANSWER:\n\nnew  york"));
+        assert!(right(r#""Citta\u0300""#, "ANSWER: città"));
     }
 
     #[test]
