@@ -30,7 +30,9 @@ impl Opened {
         path.parent().map(create_private_dir).transpose()?;
         let action = format!("open {}", path.display());
         let mut connection = Connection::open(path).cannot(&action)?;
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY";
+        // The log grows for as long as anyone reads, as a backup does, and with no limit it would stay that large.
+        let settings = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608; \
+                        PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY";
         connection.execute_batch(own_settings).and_then(|()| connection.execute_batch(settings)).cannot(&action)?;
         // Another instance may write too, and a transaction that began by reading could not wait for it.
         connection.set_transaction_behavior(TransactionBehavior::Immediate);
@@ -68,4 +70,23 @@ fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     let mut path = path.as_os_str().to_owned();
     path.push(suffix);
     path.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_that_grew_behind_a_reader_shrinks_again() {
+        let dir = tempfile::tempdir().unwrap();
+        let db = Opened::new(&dir.path().join("db"), &["CREATE TABLE rows (bytes BLOB)"]).unwrap();
+        let write =
+            |rows| (0..rows).all(|_| db.connection.execute("INSERT INTO rows VALUES (zeroblob(1 << 20))", []).is_ok());
+        let log_mb = || db.beside("-wal").metadata().unwrap().len() >> 20;
+        let reader = Connection::open(&db.path).unwrap();
+        reader.execute_batch("BEGIN; SELECT count(*) FROM rows").unwrap();
+        assert!(write(12) && log_mb() >= 12);
+        drop(reader);
+        assert!(write(2) && log_mb() <= 8);
+    }
 }
