@@ -8,7 +8,7 @@ use std::{
 };
 
 use capitoline_config::text;
-use capitoline_host::{Context, Fault, process::create_private_dir};
+use capitoline_host::{Context, Fault, confine::require_landlock, process::create_private_dir};
 use nix::{
     poll::{PollFd, PollFlags, poll},
     sys::{
@@ -41,7 +41,14 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     let setup = Setup::new(host, id, cli, settings);
     let site = setup.site().map_err(|down| Fault(down.detail))?;
     obtain_aside(&setup, &site)?;
-    eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display());
+    match require_landlock() {
+        Ok(()) => {
+            eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display())
+        }
+        Err(missing) => {
+            eprintln!("The login is in {}, but no CLI can use it here. {missing}", site.login_dir.display())
+        }
+    }
     Ok(())
 }
 
@@ -72,6 +79,8 @@ fn obtain_aside(setup: &Setup, site: &Site) -> Result<(), Fault> {
 }
 
 fn sign_in(setup: &Setup, site: &Site, launch: Launch) -> Result<(), Fault> {
+    // The owner should learn this before granting a login that could serve nothing.
+    require_landlock().cannot("sign in")?;
     let program = setup.installation().map_err(|down| Fault(down.detail))?.program;
     let home = tempfile::tempdir().cannot("make a temporary directory")?;
     let usual = Launch::new(site, home.path()).env("HOME", home.path()).env("TMPDIR", home.path());

@@ -124,22 +124,50 @@ fn without_landlock_no_cli_runs_and_the_gateway_says_why() {
 }
 
 #[test]
-fn the_frontend_cannot_read_a_login_or_the_users_home_even_as_the_same_user() {
-    let site = Site::bare();
+fn without_landlock_no_sign_in_runs_and_a_piped_token_is_kept_with_a_warning() {
+    let (site, probe) = (probe::site().with_cli("codex", &probe::binary()), probe::binary());
+    let capctl = || site.product_command(&[probe.as_os_str(), OsStr::new("without-landlock")], "capctl");
+    run(capctl().args(["login", "codex"]), "").assert_complains(&["cannot sign in", "Landlock"]);
+
+    let token = format!("{}-piped", providers::claude::TOKEN);
+    let piped = run(capctl().args(["login", "claude"]), &token);
+    assert!(piped.status.success() && piped.stderr.contains("Landlock"), "{piped:#?}");
+    assert_eq!(paths::files_holding(&site.path("state/runner/logins/claude"), &token).len(), 1);
+}
+
+/// What `intruder.c` reports from inside a frontend.
+fn intrude(site: &Site, targets: &[String]) -> String {
     let (source, intruder) = (concat!(env!("CARGO_MANIFEST_DIR"), "/blackbox/intruder.c"), site.path("intruder.so"));
     run(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&intruder), "").output();
-    let secrets = ["state/runner/logins/claude/login", "state/runner/sandboxes/call-a/prompt", "home/notes"];
-    let targets = secrets.map(|path| site.write(path, "secret").display().to_string());
-
-    let site = site.env("LD_PRELOAD", intruder).env("TARGETS", targets.join(":"));
-    let mut frontend = Daemon::start(&mut site.daemon_command("capitoline-frontend"));
+    let mut command = site.daemon_command("capitoline-frontend");
+    let mut frontend = Daemon::start(command.env("LD_PRELOAD", intruder).env("TARGETS", targets.join(":")));
     frontend.wait_until("a connection is served", |frontend| {
         let _connection = UnixStream::connect(site.path("state/run/admin.sock"));
-        frontend.stderr().matches("serving ").count() > targets.len()
+        frontend.stderr().contains("serving is over")
     });
-    let log = frontend.stderr();
-    for target in targets {
-        assert!(log.contains(&format!("loading opened {target}")) && log.contains(&format!("serving denied {target}")));
+    frontend.stderr()
+}
+
+#[track_caller]
+fn assert_lost(log: &str, act: &str) {
+    let did = |when, outcome| log.contains(&format!("{when} {act}: {outcome}"));
+    assert!(did("loading", "done") && did("serving", "denied") && !did("serving", "done"), "{act}: {log}");
+}
+
+#[test]
+fn the_frontend_cannot_read_a_login_or_the_users_home_even_as_the_same_user() {
+    let site = Site::bare();
+    let secrets = ["state/runner/logins/claude/login", "state/runner/sandboxes/call-a/prompt", "home/notes"];
+    let targets = secrets.map(|path| site.write(path, "secret").display().to_string());
+    let log = intrude(&site, &targets);
+    targets.iter().for_each(|target| assert_lost(&log, target));
+}
+
+#[test]
+fn the_filter_leaves_no_way_to_a_user_namespace() {
+    let log = intrude(&Site::bare(), &[]);
+    if !log.contains("loading clone3: done") {
+        return eprintln!("skipped: this host lets no one make a user namespace");
     }
-    assert!(!log.contains("serving opened"));
+    ["clone", "clone3"].iter().for_each(|call| assert_lost(&log, call));
 }

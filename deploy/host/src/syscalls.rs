@@ -77,8 +77,8 @@ const FAKED: &[i64] = &[
 pub fn filter(role: Role) -> Result<(), Error> {
     install(refused(role)?, libc::EPERM)?;
     install(always(FAKED), 0)?;
-    // Its flags are out of a filter's sight; on this error, callers fall back to openat.
-    install(always(&[libc::SYS_openat2]), libc::ENOSYS)?;
+    // Their flags are out of a filter's sight; on this error, callers fall back to openat and clone.
+    install(always(&[libc::SYS_openat2, libc::SYS_clone3]), libc::ENOSYS)?;
     #[cfg(target_arch = "x86_64")]
     refuse_x32()?;
     Ok(())
@@ -114,6 +114,8 @@ fn refused(role: Role) -> Result<Rules, Error> {
         let mode = |access| all(&[(flags, MaskedEq((libc::O_ACCMODE | libc::O_TRUNC) as u64), access | libc::O_TRUNC)]);
         rules.insert(call, vec![mode(libc::O_RDONLY)?, mode(libc::O_ACCMODE)?]);
     }
+    // What `unshare` would give. Every other kind of namespace needs this one first.
+    rules.insert(libc::SYS_clone, vec![all(&[(0, MaskedEq(libc::CLONE_NEWUSER as u64), libc::CLONE_NEWUSER)])?]);
     // Another process's limits, and typing into the owner's terminal.
     rules.insert(libc::SYS_prlimit64, vec![all(&[(0, Ne, 0)])?]);
     rules.insert(libc::SYS_ioctl, vec![all(&[(1, Eq, libc::TIOCSTI as i32)])?]);
