@@ -2,6 +2,10 @@
 tunnel: TUNNEL_ID
 credentials-file: /etc/cloudflared/TUNNEL_ID.json
 
+originRequest:
+  # Below limits.header_timeout_s, when the gateway closes an idle connection: a POST sent at that moment would be lost.
+  keepAliveTimeout: 20s
+
 ingress:
   # Do not set httpHostHeader: the gateway compares a browser's Origin with the Host that it asked for.
   - hostname: ai.example.com
