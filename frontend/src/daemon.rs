@@ -11,7 +11,6 @@ use capitoline_host::{
 };
 use clap::Parser;
 use futures_util::FutureExt;
-use url::Url;
 
 use crate::{
     api,
@@ -21,6 +20,7 @@ use crate::{
     gateway::Gateway,
     http::{self, Listeners},
     jobs::Jobs,
+    names,
     notify::Notifier,
     store::{self, Opened, Presence},
 };
@@ -40,10 +40,16 @@ pub struct Arguments {
     /// Started by `capctl up`: stop with it
     #[arg(long)]
     up: bool,
+    /// Look up host names for the frontend that started this process
+    #[arg(long, hide = true)]
+    look_up_names: bool,
 }
 
 pub fn main() -> Outcome<ExitCode> {
     let arguments = Arguments::parse();
+    if arguments.look_up_names {
+        return look_up_names();
+    }
     let mut inherited = Inherited::from_env();
     log::init();
     process::become_daemon(arguments.up)?;
@@ -65,7 +71,13 @@ pub fn main() -> Outcome<ExitCode> {
     }
     let state = State::open(&layout, &config)?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-    confine(&layout, [state.usage.files(), state.records.files()].concat())?;
+    confine(&Policy {
+        role: Role::Frontend,
+        read: CA_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from).collect(),
+        write: [state.usage.files(), state.records.files()].concat(),
+        sockets: service::sockets().chain([layout.sockets()]).collect(),
+        ports: Vec::new(),
+    })?;
 
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     runtime.block_on(async {
@@ -89,12 +101,22 @@ pub fn main() -> Outcome<ExitCode> {
     })
 }
 
-/// What is opened or read while the frontend may still reach any file.
+fn look_up_names() -> Outcome<ExitCode> {
+    process::become_daemon(false)?;
+    nix::sys::prctl::set_name(c"cap-names")?;
+    let (write, sockets, ports) = Default::default();
+    confine(&Policy { role: Role::Frontend, read: names::folders(), write, sockets, ports })?;
+    names::serve()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What is opened, read or started while the frontend may still reach any file.
 struct State {
     usage: Opened,
     records: Opened,
     presence: Presence,
-    notify_url: Option<Url>,
+    access: Option<Access>,
+    notifier: Option<Notifier>,
 }
 
 impl State {
@@ -105,19 +127,18 @@ impl State {
         }
         let records = Opened::for_text(&layout.records_db(config), store::RECORDS_MIGRATIONS)?;
         let presence = Presence::announce(&records.beside("-lock"))?;
-        let notify_url = config.notify.url_file.as_deref().map(Notifier::read_url).transpose()?;
-        Ok(Self { usage, records, presence, notify_url })
+        let notifier = config.notify.url_file.as_deref().map(Notifier::new).transpose()?;
+        Ok(Self { usage, records, presence, access: Access::new(&config.server.access)?, notifier })
     }
 
     async fn start(self, layout: &Layout, config: Arc<Config>, tokens: Tokens, open: bool) -> Outcome<Arc<Gateway>> {
         let (usage, records) = (self.usage.start(), self.records.start());
         let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
-        let (access, origins) = (Access::new(&config.server.access)?, config.server.cors_origins.clone());
+        let (access, origins) = (self.access, config.server.cors_origins.clone());
         let auth = Arc::new(Auth { keys, tokens, access, bindings, open, origins });
         let dispatcher = Arc::new(Dispatcher::start(config.clone(), layout, &usage).await?);
         let jobs = Jobs::start(config.clone(), dispatcher.clone(), records.clone(), self.presence).await;
-        let notifier = self.notify_url.map(Notifier::new).transpose()?;
-        Ok(Arc::new(Gateway { config, auth, dispatcher, jobs, notifier, usage, records }))
+        Ok(Arc::new(Gateway { config, auth, dispatcher, jobs, notifier: self.notifier, usage, records }))
     }
 }
 
@@ -128,18 +149,11 @@ async fn notify(gateway: Arc<Gateway>) {
 }
 
 /// Landlock binds the calling thread and those that it starts, so this comes before any other thread.
-fn confine(layout: &Layout, databases: Vec<PathBuf>) -> Result<(), Fault> {
+fn confine(policy: &Policy) -> Result<(), Fault> {
     if let Err(missing) = confine::require_landlock() {
         // The runner runs no CLI then. The frontend stays up so that it can say why.
         tracing::warn!(message_id = alert::UNCONFINED, "running unconfined: {missing}");
         return Ok(());
     }
-    let policy = Policy {
-        role: Role::Frontend,
-        read: CA_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from).collect(),
-        write: databases,
-        sockets: service::sockets().chain([layout.sockets()]).collect(),
-        ports: Vec::new(),
-    };
     policy.enforce().cannot("confine the frontend")
 }

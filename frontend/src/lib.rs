@@ -18,6 +18,7 @@ mod http;
 mod ids;
 mod jobs;
 mod lobby;
+mod names;
 mod notify;
 mod roster;
 mod store;

@@ -120,12 +120,23 @@ fn rotated_keys_are_fetched_at_a_bounded_rate() {
 }
 
 #[test]
-fn while_the_key_set_is_out_of_reach_only_known_keys_serve() {
-    let access = Guarded::new(Site::bare());
+fn while_the_key_set_is_out_of_reach_or_empty_only_known_keys_serve() {
+    let (access, next) = (Guarded::new(Site::bare()), SigningKey::new("next"));
     access.signed_by(&access.key).get("/v1/models").ok();
     access.cloudflare.publish(&[]);
-    access.signed_by(&SigningKey::new("next")).get("/v1/models").assert_error(503, "busy");
-    access.signed_by(&access.key).get("/v1/models").ok();
+    for down in [true, false] {
+        access.cloudflare.team.lock().down = down;
+        access.signed_by(&next).get("/v1/models").assert_error(503, "busy");
+        access.signed_by(&access.key).get("/v1/models").ok();
+    }
+}
+
+#[test]
+fn the_tunnel_lets_go_of_an_idle_connection_before_the_gateway_does() {
+    let (_, rest) = include_str!("../../deploy/cloudflare/tunnel.yml").split_once("keepAliveTimeout: ").unwrap();
+    let tunnel: f64 = rest.split_once('s').unwrap().0.parse().unwrap();
+    let defaults = Site::bare().capctl(&["config", "check", "--json"]).json();
+    assert!(tunnel < defaults["limits"]["header_timeout_s"].as_f64().unwrap());
 }
 
 #[test]

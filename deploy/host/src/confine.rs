@@ -14,14 +14,14 @@ use crate::{Context, Fault, syscalls};
 /// The newest rights that are asked for. UDP rights, which come next, would break name lookups.
 const NEWEST: ABI = ABI::V9;
 
-/// Name lookup and TLS. Rules follow symbolic links when they are made, not when they are used, so the folders that
-/// the certificate links point into are listed too.
-const RESOLVER_AND_CA: [&str; 13] = [
-    "/etc/hosts",
-    "/etc/host.conf",
-    "/etc/gai.conf",
-    "/etc/nsswitch.conf",
-    "/etc/resolv.conf",
+/// What a name lookup reads. A process loses each of these that is replaced after it was confined.
+pub const RESOLVER: [&str; 5] =
+    ["/etc/hosts", "/etc/host.conf", "/etc/gai.conf", "/etc/nsswitch.conf", "/etc/resolv.conf"];
+
+/// The rest of what it takes to reach a host. Rules follow symbolic links when they are made, not when they are used,
+/// so the folders that the certificate links point into are listed too.
+const NETWORK: [&str; 9] = [
+    "/dev/urandom",
     // Where resolv.conf leads on Ubuntu; the file in it is replaced when the network changes.
     "/run/systemd/resolve",
     "/etc/ssl/certs",
@@ -109,7 +109,7 @@ impl Policy {
     fn optional_grants(&self) -> impl Iterator<Item = (&Path, BitFlags<AccessFs>)> {
         let read = AccessFs::ReadFile | AccessFs::ReadDir;
         let run = if self.role == Role::Frontend { read } else { read | AccessFs::Execute };
-        let system = RESOLVER_AND_CA.into_iter().chain(["/dev/urandom"]).map(move |path| (path, read));
+        let system = RESOLVER.into_iter().chain(NETWORK).map(move |path| (path, read));
         system
             .chain(LIBRARIES.map(|path| (path, run)))
             .chain([("/dev/null", AccessFs::ReadFile | AccessFs::WriteFile)])

@@ -52,8 +52,9 @@ pub fn unsigned(header: &Value, claims: &Value) -> String {
 
 #[derive(Default)]
 pub struct Team {
-    /// With none, fetching them fails.
     keys: Vec<Value>,
+    /// Fetching the keys fails.
+    pub down: bool,
     pub fetches: u64,
     /// The requests that made a service token.
     pub created: Vec<Value>,
@@ -85,7 +86,7 @@ impl Cloudflare {
 async fn certs(State(team): State<Shared>) -> Result<Json<Value>, StatusCode> {
     let mut team = team.lock();
     team.fetches += 1;
-    if team.keys.is_empty() { Err(StatusCode::BAD_GATEWAY) } else { Ok(Json(json!({"keys": team.keys}))) }
+    if team.down { Err(StatusCode::BAD_GATEWAY) } else { Ok(Json(json!({"keys": team.keys}))) }
 }
 
 async fn create(State(team): State<Shared>, headers: HeaderMap, Json(body): Json<Value>) -> (StatusCode, Json<Value>) {

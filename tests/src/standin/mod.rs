@@ -10,6 +10,7 @@ pub mod cloudflare;
 pub mod codex;
 mod google;
 mod json;
+mod ntfy;
 mod prompt;
 mod script;
 mod stage;
@@ -18,8 +19,6 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
-use axum::extract::State;
-use axum::routing::post;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
@@ -41,7 +40,7 @@ impl StandIn {
     pub fn start() -> Self {
         let stage = Arc::new(Stage::default());
         let routes = anthropic::routes().merge(chat::routes()).merge(codex::routes()).merge(google::routes());
-        let routes = routes.route("/notify", post(notify)).layer(DefaultBodyLimit::disable()).with_state(stage.clone());
+        let routes = routes.merge(ntfy::routes()).layer(DefaultBodyLimit::disable()).with_state(stage.clone());
         let (address, runtime) = serve(routes);
         Self { address, stage, _runtime: runtime }
     }
@@ -117,8 +116,4 @@ fn serve(routes: axum::Router) -> (SocketAddr, Runtime) {
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     runtime.spawn(axum::serve(listener, routes).into_future());
     (address, runtime)
-}
-
-async fn notify(State(stage): State<Arc<Stage>>, text: String) {
-    stage.notifications.lock().push(text);
 }

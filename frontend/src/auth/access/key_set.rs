@@ -13,7 +13,10 @@ use parking_lot::RwLock;
 use reqwest::{Client, redirect};
 use tokio::sync::Mutex;
 
-use crate::error::{ApiError, Code};
+use crate::{
+    error::{ApiError, Code},
+    names,
+};
 
 /// So that a key which Cloudflare has withdrawn stops working.
 const FRESH_FOR: Duration = Duration::from_secs(3600);
@@ -50,7 +53,7 @@ impl Fetches {
 
 impl KeySet {
     pub fn new(origin: &str) -> Result<Arc<Self>, Fault> {
-        let builder = Client::builder().timeout(Duration::from_secs(5)).redirect(redirect::Policy::none());
+        let builder = names::client()?.timeout(Duration::from_secs(5)).redirect(redirect::Policy::none());
         Ok(Arc::new(Self {
             client: builder.build().cannot("set up Cloudflare Access")?,
             url: format!("{origin}/cdn-cgi/access/certs"),
@@ -100,7 +103,8 @@ impl KeySet {
     async fn fetch(&self) -> Result<Keys, Box<dyn Error>> {
         let set: JwkSet = self.client.get(&self.url).send().await?.error_for_status()?.json().await?;
         let keys = set.keys.iter().filter_map(|jwk| jwk.common.key_id.clone().zip(DecodingKey::from_jwk(jwk).ok()));
-        Ok(keys.collect())
+        // A team always has a key, so this is a fault, which must not shut out the holders of known ones.
+        Ok(Some(keys.collect::<Keys>()).filter(|keys| !keys.is_empty()).ok_or("it lists no key")?)
     }
 }
 
