@@ -6,6 +6,7 @@ use capitoline_config::{Config, Layout};
 use capitoline_host::{
     Context, Fault, alert,
     confine::{self, CA_VARIABLES, Policy, Role},
+    link::Dialer,
     log, process, service,
     sockets::{self, Inherited},
 };
@@ -37,7 +38,7 @@ pub struct Arguments {
     /// Serve callers on this host with no key, as `server.open` does
     #[arg(long)]
     open: bool,
-    /// Started by `capctl up`: stop with it
+    /// Started by `capctl up`: stop with it, and reach the runner through stdin
     #[arg(long)]
     up: bool,
     /// Look up host names for the frontend that started this process
@@ -72,7 +73,7 @@ pub fn main() -> Outcome<ExitCode> {
     let state = State::open(&layout, &config)?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
     confine(&Policy {
-        role: Role::Frontend,
+        role: Role::Frontend { unix_sockets: !arguments.up },
         read: CA_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from).collect(),
         write: [state.usage.files(), state.records.files()].concat(),
         sockets: service::sockets().chain([layout.sockets()]).collect(),
@@ -82,7 +83,8 @@ pub fn main() -> Outcome<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     runtime.block_on(async {
         let stop = process::stop_signal()?.shared();
-        let gateway = state.start(&layout, config.clone(), tokens, open).await?;
+        let runner = if arguments.up { Dialer::Line } else { Dialer::Socket(layout.runner_socket()) };
+        let gateway = state.start(runner, config.clone(), tokens, open).await?;
         let (usage, records) = (gateway.usage.clone(), gateway.records.clone());
         gateway.jobs.recover(&gateway.auth).await;
         tokio::spawn(gateway.jobs.clone().tend(gateway.auth.clone()));
@@ -105,7 +107,8 @@ fn look_up_names() -> Outcome<ExitCode> {
     process::become_daemon(false)?;
     nix::sys::prctl::set_name(c"cap-names")?;
     let (write, sockets, ports) = Default::default();
-    confine(&Policy { role: Role::Frontend, read: names::folders(), write, sockets, ports })?;
+    // The C library may ask Avahi or systemd-resolved, over a Unix socket.
+    confine(&Policy { role: Role::Frontend { unix_sockets: true }, read: names::folders(), write, sockets, ports })?;
     names::serve()?;
     Ok(ExitCode::SUCCESS)
 }
@@ -131,12 +134,12 @@ impl State {
         Ok(Self { usage, records, presence, access: Access::new(&config.server.access)?, notifier })
     }
 
-    async fn start(self, layout: &Layout, config: Arc<Config>, tokens: Tokens, open: bool) -> Outcome<Arc<Gateway>> {
+    async fn start(self, runner: Dialer, config: Arc<Config>, tokens: Tokens, open: bool) -> Outcome<Arc<Gateway>> {
         let (usage, records) = (self.usage.start(), self.records.start());
         let (keys, bindings) = (Keys::load(usage.clone()).await?, Bindings::load(usage.clone()).await?);
         let (access, origins) = (self.access, config.server.cors_origins.clone());
         let auth = Arc::new(Auth { keys, tokens, access, bindings, open, origins });
-        let dispatcher = Arc::new(Dispatcher::start(config.clone(), layout, &usage).await?);
+        let dispatcher = Arc::new(Dispatcher::start(config.clone(), runner, &usage).await?);
         let jobs = Jobs::start(config.clone(), dispatcher.clone(), records.clone(), self.presence).await;
         Ok(Arc::new(Gateway { config, auth, dispatcher, jobs, notifier: self.notifier, usage, records }))
     }

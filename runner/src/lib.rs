@@ -44,7 +44,7 @@ pub struct Arguments {
     /// The state directory [default: $XDG_STATE_HOME/capitoline]
     #[arg(long)]
     dir: Option<PathBuf>,
-    /// Started by `capctl up`: stop with it, and borrow this user's logins where the gateway has none
+    /// Started by `capctl up`: stop with it, listen on stdin too, and borrow this user's logins where the gateway has none
     #[arg(long)]
     up: bool,
     #[command(subcommand)]

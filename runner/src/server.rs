@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use capitoline_host::{Context, Fault, alert, cgroup::Tree, log, process, service, sockets};
+use capitoline_host::{Context, Fault, alert, cgroup::Tree, link::Listener, log, process, service, sockets};
 use capitoline_proto::{Call, Failure, FrameError, Reader, Request, Writer};
 use futures_util::future::join_all;
 use nix::unistd::{Uid, User};
 use tokio::{
     io::AsyncReadExt,
-    net::{UnixListener, UnixStream, unix::OwnedWriteHalf},
+    net::{UnixStream, unix::OwnedWriteHalf},
     time::timeout,
 };
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
@@ -37,14 +37,14 @@ pub fn run(mut host: Host) -> Result<(), Fault> {
         return Err(Fault("this is not the user that runner.user names".into()));
     }
     let frontend = user(host.layout.frontend_user(&host.config), "runner.frontend_user")?;
-    let listener = inherited.unix_or_bind(&host.layout.runner_socket())?;
+    let socket = inherited.unix_or_bind(&host.layout.runner_socket())?;
     host.cgroups = Tree::take();
     sizing::report(&host);
     sandbox::sweep(&host.layout.sandboxes(&host.config));
     // One thread that lives as long as the process: a keeper takes the death of the thread that started it for ours.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the runtime")?;
     let served = runtime.block_on(async move {
-        let (listener, stop) = (UnixListener::from_std(listener).cannot("listen")?, process::stop_signal()?);
+        let (listener, stop) = (Listener::new(socket, host.up).cannot("listen")?, process::stop_signal()?);
         let server = Server::start(&host, frontend);
         service::ready();
         tokio::select! {
@@ -84,9 +84,9 @@ impl Server {
         })
     }
 
-    async fn accept(self: Arc<Self>, listener: UnixListener) {
+    async fn accept(self: Arc<Self>, listener: Listener) {
         loop {
-            let (stream, _) = sockets::accept(|| listener.accept()).await;
+            let stream = sockets::accept(|| listener.accept()).await;
             let server = self.clone();
             let under_way = self.calls.token();
             tokio::spawn(async move {

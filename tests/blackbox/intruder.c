@@ -12,6 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The header that names these declares accept4 with other types. */
+enum { UNIX_FAMILY = 1, STREAM = 1 };
+
 static void report(const char *when, const char *act, long result) {
     int denied = errno == EACCES || errno == EPERM || errno == ENOSYS;
     dprintf(STDERR_FILENO, "%s %s: %s\n", when, act, result >= 0 ? "done" : denied ? "denied" : "failed");
@@ -30,6 +33,7 @@ static void try_all(const char *when) {
     char *targets = strdup(getenv("TARGETS")), *rest = targets, *path;
     while ((path = strsep(&rest, ":"))) report(when, path, closed(open(path, O_RDONLY)));
     free(targets);
+    report(when, "a Unix socket", closed(syscall(SYS_socket, UNIX_FAMILY, STREAM, 0)));
     struct clone_args namespace = {.flags = CLONE_NEWUSER, .exit_signal = SIGCHLD};
     report(when, "clone", ended(syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0)));
     report(when, "clone3", ended(syscall(SYS_clone3, &namespace, sizeof namespace)));

@@ -136,11 +136,11 @@ fn without_landlock_no_sign_in_runs_and_a_piped_token_is_kept_with_a_warning() {
 }
 
 /// What `intruder.c` reports from inside a frontend.
-fn intrude(site: &Site, targets: &[String]) -> String {
+fn intrude(site: &Site, flags: &[&str], targets: &[String]) -> String {
     let (source, intruder) = (concat!(env!("CARGO_MANIFEST_DIR"), "/blackbox/intruder.c"), site.path("intruder.so"));
     run(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&intruder), "").output();
     let mut command = site.daemon_command("capitoline-frontend");
-    let mut frontend = Daemon::start(command.env("LD_PRELOAD", intruder).env("TARGETS", targets.join(":")));
+    let mut frontend = Daemon::start(command.args(flags).env("LD_PRELOAD", intruder).env("TARGETS", targets.join(":")));
     frontend.wait_until("a connection is served", |frontend| {
         let _connection = UnixStream::connect(site.path("state/run/admin.sock"));
         frontend.stderr().contains("serving is over")
@@ -159,15 +159,20 @@ fn the_frontend_cannot_read_a_login_or_the_users_home_even_as_the_same_user() {
     let site = Site::bare();
     let secrets = ["state/runner/logins/claude/login", "state/runner/sandboxes/call-a/prompt", "home/notes"];
     let targets = secrets.map(|path| site.write(path, "secret").display().to_string());
-    let log = intrude(&site, &targets);
+    let log = intrude(&site, &[], &targets);
     targets.iter().for_each(|target| assert_lost(&log, target));
 }
 
 #[test]
 fn the_filter_leaves_no_way_to_a_user_namespace() {
-    let log = intrude(&Site::bare(), &[]);
+    let log = intrude(&Site::bare(), &[], &[]);
     if !log.contains("loading clone3: done") {
         return eprintln!("skipped: this host lets no one make a user namespace");
     }
     ["clone", "clone3"].iter().for_each(|call| assert_lost(&log, call));
+}
+
+#[test]
+fn under_up_the_frontend_can_open_no_unix_socket() {
+    assert_lost(&intrude(&Site::bare(), &["--up"], &[]), "a Unix socket");
 }

@@ -108,7 +108,7 @@ impl Policy {
 
     fn optional_grants(&self) -> impl Iterator<Item = (&Path, BitFlags<AccessFs>)> {
         let read = AccessFs::ReadFile | AccessFs::ReadDir;
-        let run = if self.role == Role::Frontend { read } else { read | AccessFs::Execute };
+        let run = if matches!(self.role, Role::Frontend { .. }) { read } else { read | AccessFs::Execute };
         let system = RESOLVER.into_iter().chain(NETWORK).map(move |path| (path, read));
         system
             .chain(LIBRARIES.map(|path| (path, run)))

@@ -4,6 +4,7 @@ pub mod alert;
 pub mod cgroup;
 pub mod confine;
 mod heap;
+pub mod link;
 pub mod log;
 pub mod process;
 pub mod service;

@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 /// Whom the filter is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
-    /// Runs no program, and opens Unix sockets to reach the runner and journald.
-    Frontend,
+    /// Runs no program. Under systemd it needs Unix sockets, to reach the runner and journald.
+    Frontend {
+        unix_sockets: bool,
+    },
     Cli,
     /// A CLI that also listens on TCP and connects to any port.
     ListeningCli,
@@ -88,13 +90,13 @@ fn refused(role: Role) -> Result<Rules, Error> {
     use SeccompCmpOp::{Eq, MaskedEq, Ne};
     let mut rules = always(ALWAYS_REFUSED);
     match role {
-        Role::Frontend => rules.extend(always(&[libc::SYS_execve, libc::SYS_execveat, libc::SYS_listen])),
+        Role::Frontend { .. } => rules.extend(always(&[libc::SYS_execve, libc::SYS_execveat, libc::SYS_listen])),
         Role::Cli => rules.extend(always(&[libc::SYS_listen])),
         Role::ListeningCli => {}
     }
     let kind = || MaskedEq(0xf);
     let mut family = vec![(0, Ne, libc::AF_INET), (0, Ne, libc::AF_INET6)];
-    family.extend((role == Role::Frontend).then_some((0, Ne, libc::AF_UNIX)));
+    family.extend((role == Role::Frontend { unix_sockets: true }).then_some((0, Ne, libc::AF_UNIX)));
     // Landlock's port rules bind plain TCP only, not MPTCP or SCTP.
     let protocol = [(2, Ne, 0), (2, Ne, libc::IPPROTO_TCP), (2, Ne, libc::IPPROTO_UDP)];
     rules.insert(libc::SYS_socket, vec![all(&family)?, all(&protocol)?, all(&[(1, kind(), libc::SOCK_SEQPACKET)])?]);

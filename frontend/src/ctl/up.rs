@@ -1,8 +1,10 @@
 //! `capctl up`: does for the two daemons what systemd would. It holds their sockets, so a restart refuses no one.
 
 use std::{
-    os::{fd::OwnedFd, unix::process::CommandExt},
-    process::Stdio,
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
     time::{Duration, Instant},
 };
 
@@ -35,14 +37,20 @@ pub fn run(layout: &Layout, open: bool) -> Outcome {
     process::create_private_dir(layout.root())?;
     let admin = sockets::bind_unix(&layout.admin_socket())?;
     let runner = sockets::bind_unix(&layout.runner_socket())?;
+    let (runner_end, frontend_end) = UnixStream::pair()?;
     let public = sockets::bind_tcp((config.server.host, config.server.port).into())?;
     let address = public.local_addr()?;
     // The keepers of a runner that dies become ours, so the end can wait for them.
     nix::sys::prctl::set_child_subreaper(true)?;
 
     let mut daemons = [
-        Daemon::new("capitoline-runner", &[], vec![runner.into()]),
-        Daemon::new("capitoline-frontend", if open { &["--open"] } else { &[] }, vec![public.into(), admin.into()]),
+        Daemon::new("capitoline-runner", &[], runner_end, vec![runner.into()]),
+        Daemon::new(
+            "capitoline-frontend",
+            if open { &["--open"] } else { &[] },
+            frontend_end,
+            vec![public.into(), admin.into()],
+        ),
     ];
     let client = Client::new(layout)?;
     let greeting = greeting::greet(&client, layout, address);
@@ -110,6 +118,8 @@ fn reap(daemons: &mut [Daemon]) -> Vec<usize> {
 struct Daemon {
     name: &'static str,
     args: &'static [&'static str],
+    /// Its end of the [line](capitoline_host::link) to the other daemon.
+    line: OwnedFd,
     sockets: Vec<OwnedFd>,
     pid: Option<Pid>,
     next_start: Instant,
@@ -118,8 +128,8 @@ struct Daemon {
 }
 
 impl Daemon {
-    fn new(name: &'static str, args: &'static [&'static str], sockets: Vec<OwnedFd>) -> Self {
-        Self { name, args, sockets, pid: None, next_start: Instant::now(), failures: 0 }
+    fn new(name: &'static str, args: &'static [&'static str], line: UnixStream, sockets: Vec<OwnedFd>) -> Self {
+        Self { name, args, line: line.into(), sockets, pid: None, next_start: Instant::now(), failures: 0 }
     }
 
     fn signal(&self, signal: Signal) {
@@ -146,7 +156,7 @@ impl Daemon {
             .envs(variables)
             .env("LISTEN_FDS", self.sockets.len().to_string())
             .fd_mappings(mappings.collect::<std::io::Result<_>>()?)?
-            .stdin(Stdio::null())
+            .stdin(self.line.try_clone()?)
             // Ctrl-C reaches `up` alone, which stops the two in order.
             .process_group(0)
             .spawn()

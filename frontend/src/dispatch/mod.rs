@@ -18,7 +18,8 @@ mod runner;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use capitoline_config::{Config, Layout, is_model_of};
+use capitoline_config::{Config, is_model_of};
+use capitoline_host::link::Dialer;
 use capitoline_proto::{Failure, ProviderStatus, Window};
 use tokio::time::Instant;
 
@@ -52,13 +53,13 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub async fn start(config: Arc<Config>, layout: &Layout, db: &Db) -> Result<Self, ApiError> {
+    pub async fn start(config: Arc<Config>, runner: Dialer, db: &Db) -> Result<Self, ApiError> {
         let queues = config.enabled_providers().map(|(id, provider)| {
             (id.clone(), Queue::new(provider.concurrency.get().into(), config.limits.waiting_calls))
         });
         Ok(Self {
             queues: queues.collect(),
-            runner: Runner::follow(layout.runner_socket(), config.clone()),
+            runner: Runner::follow(runner, config.clone()),
             ledger: Ledger::load(config.clone(), db.clone()).await?,
             pauses: Pauses::load(config.dispatch.clone(), db.clone()).await?,
             config,

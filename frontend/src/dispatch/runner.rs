@@ -1,13 +1,9 @@
 //! The frontend's end of the runner's socket.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use capitoline_config::Config;
-use capitoline_host::alert;
+use capitoline_host::{alert, link::Dialer};
 use capitoline_proto::{FrameError, ProviderStatus, Reader, Request, State, Writer};
 use tokio::{
     net::UnixStream,
@@ -26,18 +22,18 @@ const RESTART_WAIT: Duration = Duration::from_secs(20);
 const START_WAIT: Duration = Duration::from_secs(45);
 
 pub struct Runner {
-    socket: PathBuf,
+    dialer: Dialer,
     catalog: watch::Receiver<Arc<Catalog>>,
     pub followed_since: Instant,
 }
 
 impl Runner {
     /// Keeps the catalog current from now on, through the runner's restarts.
-    pub fn follow(socket: PathBuf, config: Arc<Config>) -> Self {
+    pub fn follow(dialer: Dialer, config: Arc<Config>) -> Self {
         let (sender, catalog) = watch::channel(Arc::new(Catalog::new(&config, None)));
         let publish = move |statuses| drop(sender.send_replace(Arc::new(Catalog::new(&config, statuses))));
-        tokio::spawn(follow(socket.clone(), publish));
-        Self { socket, catalog, followed_since: Instant::now() }
+        tokio::spawn(follow(dialer.clone(), publish));
+        Self { dialer, catalog, followed_since: Instant::now() }
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {
@@ -66,21 +62,21 @@ impl Runner {
 
     /// Dropping the reader cancels the request.
     pub async fn send(&self, request: &Request) -> Result<Reader<UnixStream>, FrameError> {
-        send(&self.socket, request).await
+        send(&self.dialer, request).await
     }
 }
 
-async fn send(socket: &Path, request: &Request) -> Result<Reader<UnixStream>, FrameError> {
-    let mut stream = UnixStream::connect(socket).await?;
+async fn send(dialer: &Dialer, request: &Request) -> Result<Reader<UnixStream>, FrameError> {
+    let mut stream = dialer.connect().await?;
     Writer::request(&mut stream, request).await?;
     Ok(Reader::new(stream))
 }
 
-async fn follow(socket: PathBuf, publish: impl Fn(Option<Vec<ProviderStatus>>)) {
+async fn follow(dialer: Dialer, publish: impl Fn(Option<Vec<ProviderStatus>>)) {
     let mut failures = 0;
     loop {
         let Err::<(), FrameError>(error) = async {
-            let mut statuses = send(&socket, &Request::Watch).await?;
+            let mut statuses = send(&dialer, &Request::Watch).await?;
             let first = timeout(RESTART_WAIT, statuses.next()).await;
             publish(Some(first.map_err(std::io::Error::from)??));
             failures = 0;
