@@ -43,7 +43,7 @@ impl Soak {
             let may_cancel = sight == Sight::HungUp || (call.width() > 1 && call.expected().is_err());
             assert!(
                 cancelled <= if may_cancel { call.width() } else { 0 }
-                    && (rows.len() - cancelled..=rows.len()).contains(&requests),
+                    && (rows.len() - cancelled..=rows.len() * call.requests_a_row()).contains(&requests),
                 "{call:?} made {requests} requests, and has {rows:#?}"
             );
         }

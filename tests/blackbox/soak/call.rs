@@ -114,6 +114,12 @@ impl Call {
         matches!(self.way, Way::Consult(_))
     }
 
+    /// The most requests that one call to the runner makes. Claude Code tries a request that is declined four times.
+    pub fn requests_a_row(&self) -> usize {
+        let on_claude = [claude::PROVIDER.model, CLI_COUNCIL].contains(&self.model);
+        if on_claude && self.script.1 == Some("vendor_rejected") { 4 } else { 1 }
+    }
+
     /// The most models that it asks side by side.
     pub fn width(&self) -> usize {
         if self.is_for_a_council() { 4 } else { 1 }
