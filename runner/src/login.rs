@@ -43,10 +43,10 @@ pub fn run(host: &Host, id: &str) -> Result<(), Fault> {
     obtain_aside(&setup, &site)?;
     match require_landlock() {
         Ok(()) => {
-            eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display())
+            eprintln!("Signed in to {id}. A gateway that uses {} picks this up by itself.", site.login_dir.display());
         }
         Err(missing) => {
-            eprintln!("The login is in {}, but no CLI can use it here. {missing}", site.login_dir.display())
+            eprintln!("The login is in {}, but no CLI can use it here. {missing}", site.login_dir.display());
         }
     }
     Ok(())

@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use axum::extract::{FromRef, FromRequest, Request};
 
-use super::{body::Payload, budget::Budget, mcp::OpenCalls};
+use super::{
+    body::{self, Payload},
+    budget::Budget,
+    mcp::OpenCalls,
+};
 use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
 
 #[derive(Clone)]
@@ -36,6 +40,10 @@ impl FromRequest<App> for Payload {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
+        if let Err(refusal) = body::check_encoding(request.headers()) {
+            body::discard(request.into_body());
+            return Err(refusal);
+        }
         let project = request.extensions().get::<Context>().map(|context| context.caller.project.clone());
         Self::receive(request.into_body(), app.bodies.open(project.unwrap_or_default()), &app.gateway.config.limits)
             .await

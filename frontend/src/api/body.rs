@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream, HttpBody};
+use axum::{
+    body::{Body, BodyDataStream, HttpBody},
+    http::{HeaderMap, header::CONTENT_ENCODING},
+};
 use capitoline_config::Limits;
 use futures_util::StreamExt;
 use tokio::time::timeout;
@@ -47,6 +50,14 @@ impl Payload {
         held.weigh_values(&bytes)?;
         Ok(Self { bytes, held })
     }
+}
+
+/// Other values pass, since some clients put their character set in this header.
+pub fn check_encoding(headers: &HeaderMap) -> Result<(), ApiError> {
+    let named = |name: &&str| headers.get(CONTENT_ENCODING).is_some_and(|value| value == name);
+    ["gzip", "deflate", "br", "zstd"].into_iter().find(named).map_or(Ok(()), |name| {
+        Err(Code::BadRequest.because(format!("the body is compressed (Content-Encoding: {name}); send it plain")))
+    })
 }
 
 /// Many clients read no response until they have sent their body, and would see a reset in place of the error.

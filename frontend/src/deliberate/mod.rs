@@ -10,6 +10,7 @@ mod clerk;
 pub mod consult;
 mod council;
 mod holdings;
+mod json;
 mod minutes;
 mod prompts;
 #[cfg(test)]

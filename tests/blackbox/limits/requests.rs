@@ -122,6 +122,14 @@ fn a_small_image_of_too_many_pixels_is_refused() {
 }
 
 #[test]
+fn a_compressed_body_is_refused_as_that() {
+    let gateway = Site::bare().up();
+    let encoded = |name| gateway.owner.with_header("content-encoding", name).chat(&chat("none", "hi"));
+    assert!(encoded("zstd").assert_error(400, "bad_request").contains("compressed"));
+    encoded("utf-8").assert_error(404, "unknown_model");
+}
+
+#[test]
 fn an_oversized_body_is_a_413_before_it_is_sent() {
     let gateway = limited(json!({}));
     let client = gateway.owner.with_header("connection", "close").with_header("origin", &gateway.owner.url);

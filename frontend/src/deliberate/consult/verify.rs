@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Claim, request::claim_id};
 use crate::{
     ask::report::{Finding, Findings, Primary, Reply, Report, Tally, Verdict, Vote},
-    deliberate::ballot::{last_json, strict_object},
+    deliberate::json::{last_json, strict_object},
 };
 
 /// The verdict follows the reason, so that it is written after its grounds.
