@@ -54,7 +54,10 @@ fn describe(gateway: &Gateway, catalog: &Catalog, caller: &Caller, model: &Model
         provider: model.provider.clone(),
         kind: if model.image { Kind::Image } else { Kind::Text },
         efforts: model.efforts.clone(),
-        capabilities: Capabilities { draws: model.image, ..model.capabilities },
+        capabilities: Capabilities {
+            draws: model.image,
+            ..if model.image { Capabilities::default() } else { model.capabilities }
+        },
         obstacle: gateway.dispatcher.obstacle(catalog, model, caller),
     }
 }
