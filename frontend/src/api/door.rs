@@ -32,7 +32,7 @@ pub async fn enter(State(gateway): State<Arc<Gateway>>, mut request: Request, ne
     let header = HeaderValue::from_str(&request_id);
     jobs::token_as_header(&mut request);
     let caller = match request.extensions().get::<OnAdminSocket>() {
-        Some(_) => Ok(Arc::new(Caller::admin("capctl"))),
+        Some(_) => Ok(Arc::new(Caller::capctl(gateway.auth.open))),
         None => gateway.auth.identify(request.headers()).await,
     };
     let mut response = match caller {

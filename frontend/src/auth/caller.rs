@@ -12,7 +12,9 @@ use crate::{
     store::keys::{Key, KeyLimits},
 };
 
-const DEFAULT_PROJECT: &str = "default";
+pub(super) const DEFAULT_PROJECT: &str = "default";
+/// The name, and so the project, of the first key that `capctl up` makes.
+pub const OWNER: &str = "owner";
 
 #[derive(Debug, Clone)]
 pub struct Caller {
@@ -45,8 +47,14 @@ impl Caller {
         }
     }
 
+    /// Its jobs are the owner's, which an application that holds `COUNCIL_TOKEN` must not read.
     pub fn admin(name: &str) -> Self {
-        Self { admin: true, owner: true, ..Self::member(name, DEFAULT_PROJECT) }
+        Self { admin: true, owner: true, ..Self::member(name, OWNER) }
+    }
+
+    /// In open mode the owner's other ways in have no key, and it shares their project.
+    pub fn capctl(open: bool) -> Self {
+        Self { project: if open { DEFAULT_PROJECT } else { OWNER }.into(), ..Self::admin("capctl") }
     }
 
     /// Someone on this host, with no key, in open mode.

@@ -19,7 +19,7 @@ use capitoline_config::Origin;
 pub use access::Access;
 pub use badge::Badge;
 pub use bindings::{Bindings, NewBinding};
-pub use caller::Caller;
+pub use caller::{Caller, OWNER};
 pub use credential::Credential;
 use credential::hash;
 pub use keys::{Keys, NewKey};

@@ -5,7 +5,11 @@ use std::{collections::HashMap, fmt, sync::Arc};
 use capitoline_host::Fault;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
-use super::{Caller, caller::check_name, credential::hash};
+use super::{
+    Caller,
+    caller::{DEFAULT_PROJECT, check_name},
+    credential::hash,
+};
 use crate::store::keys::Hash;
 
 const SHORTEST: usize = 16;
@@ -22,9 +26,10 @@ impl Tokens {
             check_name(&project, "COUNCIL_PROJECTS: a project's name").map_err(|error| Fault(error.message))?;
             tokens.add("COUNCIL_PROJECTS", &token, Caller::member(&project, &project))?;
         }
-        for (name, caller) in
-            [("COUNCIL_TOKEN", Caller::member("default", "default")), ("COUNCIL_ADMIN_TOKEN", Caller::admin("admin"))]
-        {
+        for (name, caller) in [
+            ("COUNCIL_TOKEN", Caller::member(DEFAULT_PROJECT, DEFAULT_PROJECT)),
+            ("COUNCIL_ADMIN_TOKEN", Caller::admin("admin")),
+        ] {
             set(name).map(|token| tokens.add(name, &token, caller)).transpose()?;
         }
         Ok(tokens)

@@ -8,7 +8,10 @@ use std::{
 use capitoline_config::{Config, Layout};
 
 use super::{Client, Outcome, keys, status, terminal::print};
-use crate::{api::health::Health, auth::NewKey};
+use crate::{
+    api::health::Health,
+    auth::{NewKey, OWNER},
+};
 
 /// After this, a provider that is still starting is shown as such.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -37,7 +40,7 @@ async fn first_key(client: &Client) -> Outcome<String> {
         print("\nYour key was shown at the first start; `capctl keys create NAME --owner` makes another.")?;
         return Ok("YOUR_KEY".into());
     }
-    let key = keys::create(client, &NewKey { name: "owner".into(), owner: true, ..NewKey::default() }).await?;
+    let key = keys::create(client, &NewKey { name: OWNER.into(), owner: true, ..NewKey::default() }).await?;
     print(&format!("\nYour key, shown only this once: {key}"))?;
     Ok(key)
 }

@@ -29,3 +29,11 @@ fn jobs_are_listed_retried_exported_and_deleted() {
     gateway.capctl(&["jobs", "delete", &id]).output();
     assert_eq!(gateway.capctl(&["jobs", "--json"]).json()["jobs"], json!([]));
 }
+
+#[test]
+fn its_jobs_are_the_owners_and_not_the_default_projects() {
+    let gateway = site().up();
+    let id = gateway.capctl(&["consult", "--detach", "hi"]).output();
+    assert_eq!(gateway.owner.job_ids(""), [id]);
+    assert!(gateway.new_caller(&["default"]).job_ids("").is_empty());
+}
