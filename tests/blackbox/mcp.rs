@@ -200,19 +200,14 @@ fn a_disconnect_stops_the_call() {
 }
 
 #[test]
-fn a_cancellation_spares_another_callers_call_and_calls_that_share_their_id() {
+fn a_cancellation_spares_a_call_that_may_be_another_clients() {
     let gateway = Site::with(&providers::api::PROVIDER).up();
-    let (twins, other) = (gateway.new_caller(&["twins"]), gateway.new_caller(&["other"]));
     let params = json!({"arguments": {"model": providers::api::PROVIDER.model, "prompt": HELD}});
-    let calls = [&twins, &twins, &other].map(|client| send(client, OLDEST, "ask_model", params.clone()));
+    let call = send(&gateway.owner, OLDEST, "ask_model", params);
     let cancellation = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
-    for client in [&twins, &gateway.owner] {
-        let client = client.with_header("accept", "application/json, text/event-stream");
-        assert_eq!(client.request(Method::POST, "/mcp").json(&cancellation).send().unwrap().status(), 202);
-    }
-    wait_until("the calls to reach the vendor", || gateway.vendor.requests().len() == 3);
+    let client = gateway.owner.with_header("accept", "application/json, text/event-stream");
+    assert_eq!(client.request(Method::POST, "/mcp").json(&cancellation).send().unwrap().status(), 202);
+    wait_until("the call to reach the vendor", || gateway.vendor.requests().len() == 1);
     gateway.vendor.release();
-    for call in calls {
-        assert_eq!(messages(lines(call)).last().unwrap()["result"]["content"][0]["text"], "one two");
-    }
+    assert_eq!(messages(lines(call)).last().unwrap()["result"]["content"][0]["text"], "one two");
 }

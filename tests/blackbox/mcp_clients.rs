@@ -1,7 +1,6 @@
 //! `/mcp`, with the official SDKs and the official conformance suite.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use base64::prelude::*;
 use capitoline_tests::standin::{Prompt, Rule};
@@ -17,10 +16,6 @@ fn node(gateway: &Gateway) -> Command {
     node
 }
 
-fn aimed_at<'a>(gateway: &Gateway, sdk: &'a mut Command) -> &'a mut Command {
-    sdk.env("MCP_URL", format!("{}/mcp", gateway.owner.url)).env("MCP_KEY", gateway.owner.key.as_ref().unwrap())
-}
-
 /// Has an SDK list the tools and call each, and returns the revision that it spoke.
 fn use_every_tool(gateway: &Gateway, sdk: &mut Command) -> Value {
     let job_id = gateway.owner.submit(&json!({"prompt": "[[say:stored]]"}));
@@ -34,7 +29,8 @@ fn use_every_tool(gateway: &Gateway, sdk: &mut Command) -> Value {
         {"name": "get_consultation", "arguments": {"job_id": job_id}},
     ]);
     gateway.vendor.script(Rule::new("[[say:the synthesis]]").for_text(Prompt::SYNTHESIS));
-    let mut seen = run(aimed_at(gateway, sdk), &asked.to_string()).json();
+    sdk.env("MCP_URL", format!("{}/mcp", gateway.owner.url)).env("MCP_KEY", gateway.owner.key.as_ref().unwrap());
+    let mut seen = run(sdk, &asked.to_string()).json();
     for tool in seen["tools"].as_array().unwrap() {
         assert!(asked.as_array().unwrap().iter().any(|call| call["name"] == tool["name"]), "never called: {tool}");
         assert!(tool["description"].as_str().unwrap().contains("Costs "), "{tool}");
@@ -81,19 +77,6 @@ fn the_python_sdk_uses_every_tool() {
 fn the_typescript_sdk_uses_every_tool() {
     let gateway = council::site_with_roster().up();
     assert_eq!(use_every_tool(&gateway, node(&gateway).arg(format!("{CLIENTS}/mcp_sdk.cjs"))), "2025-11-25");
-}
-
-#[test]
-fn a_call_that_the_typescript_sdk_cancels_stops() {
-    let gateway = site().up();
-    let asked = json!({"name": "ask_model", "arguments": {"model": MODEL, "prompt": HELD}});
-    let mut sdk = node(&gateway);
-    aimed_at(&gateway, &mut sdk).arg(format!("{CLIENTS}/mcp_cancel.cjs")).arg(asked.to_string());
-    let mut sdk = sdk.stdin(Stdio::piped()).spawn().unwrap();
-    wait_until("the call to reach the vendor", || gateway.vendor.requests().len() == 1);
-    writeln!(sdk.stdin.as_ref().unwrap()).unwrap();
-    assert_eq!(gateway.usage_rows(1)[0]["outcome"], "cancelled");
-    assert!(sdk.try_wait().unwrap().is_none() && sdk.wait().unwrap().success());
 }
 
 /// The other scenarios call tools that only a test server has. The suite sends no key.

@@ -7,7 +7,6 @@ use axum::extract::{FromRef, FromRequest, Request};
 use super::{
     body::{self, Payload},
     budget::Budget,
-    mcp::OpenCalls,
 };
 use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
 
@@ -15,24 +14,17 @@ use crate::{dispatch::Context, error::ApiError, gateway::Gateway};
 pub struct App {
     pub(super) gateway: Arc<Gateway>,
     bodies: Arc<Budget>,
-    mcp_calls: OpenCalls,
 }
 
 impl App {
     pub fn new(gateway: Arc<Gateway>) -> Self {
-        Self { bodies: Budget::new(gateway.config.limits.clone()), mcp_calls: OpenCalls::default(), gateway }
+        Self { bodies: Budget::new(gateway.config.limits.clone()), gateway }
     }
 }
 
 impl FromRef<App> for Arc<Gateway> {
     fn from_ref(app: &App) -> Self {
         app.gateway.clone()
-    }
-}
-
-impl FromRef<App> for OpenCalls {
-    fn from_ref(app: &App) -> Self {
-        app.mcp_calls.clone()
     }
 }
 

@@ -1,8 +1,7 @@
 //! `POST /mcp`: the Model Context Protocol over streamable HTTP, with no sessions.
 
+mod arguments;
 mod call;
-mod cancel;
-mod envelope;
 mod server;
 mod tools;
 mod transport;
@@ -17,9 +16,6 @@ use axum::{
     response::Response,
 };
 
-pub use cancel::OpenCalls;
-use envelope::Envelope;
-
 use super::{body::Payload, density::check_density};
 use crate::{
     auth,
@@ -30,7 +26,6 @@ use crate::{
 
 pub async fn serve(
     State(gateway): State<Arc<Gateway>>,
-    State(calls): State<OpenCalls>,
     Extension(context): Extension<Context>,
     head: Parts,
     Payload { bytes, held }: Payload,
@@ -40,19 +35,7 @@ pub async fn serve(
     }
     check_density(&bytes)?;
     let keepalive = gateway.config.server.keepalive_s.get();
-    let (envelope, message) = Envelope::open(&bytes.into());
-    let (mut entry, mut arguments) = (None, None);
-    match envelope {
-        Envelope::Call { id, arguments: json } => {
-            (entry, arguments) = (Some(calls.enter(&context.caller, id)), Some(json));
-        }
-        Envelope::Cancellation(id) => calls.cancel(&context.caller, id),
-        Envelope::Other => {}
-    }
+    let (arguments, message) = arguments::lift(bytes.into());
     let server = server::Server { gateway, context, arguments: arguments.into(), _held: held };
-    let response = transport::exchange(server, Request::from_parts(head, Body::from(message)), keepalive).await;
-    Ok(match entry {
-        Some(entry) => entry.attach(response),
-        None => response,
-    })
+    Ok(transport::exchange(server, Request::from_parts(head, Body::from(message)), keepalive).await)
 }

@@ -28,7 +28,7 @@ const INSTRUCTIONS: &str = "Capitoline reaches other AI models on its owner's ac
 
 pub struct Server {
     /// Those of a tool's call, until it has read them.
-    pub arguments: Mutex<Option<Bytes>>,
+    pub arguments: Mutex<Bytes>,
     pub gateway: Arc<Gateway>,
     pub context: Context,
     pub _held: Held,
@@ -65,8 +65,7 @@ impl ServerHandler for Server {
             let (name, known) = (excerpt(&asked.name, 64), tools::ALL.map(|tool| tool.name).join(", "));
             return Err(ErrorData::invalid_params(format!("there is no tool {name}; there are: {known}"), None));
         };
-        let arguments = self.arguments.lock().take();
-        let arguments = arguments.ok_or_else(|| ErrorData::invalid_params("the call's params cannot be read", None))?;
+        let arguments = std::mem::take(&mut *self.arguments.lock());
         let call = Call::new(self.gateway.clone(), self.context.clone(), &request);
         let work = call.reporting((tool.run)(&call, arguments));
         // On a disconnect rmcp only signals. It is dropping the work that stops the models.
