@@ -3,7 +3,6 @@
 pub mod alert;
 pub mod cgroup;
 pub mod confine;
-mod heap;
 pub mod link;
 pub mod log;
 pub mod process;

@@ -11,7 +11,7 @@ use nix::sys::{
 };
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{Context, Fault, heap};
+use crate::{Context, Fault};
 
 /// What each daemon does first.
 pub fn become_daemon(stop_with_parent: bool) -> Result<(), Fault> {
@@ -25,7 +25,6 @@ pub fn become_daemon(stop_with_parent: bool) -> Result<(), Fault> {
     // Keeps other processes of the same user out of this one's memory and environment.
     prctl::set_dumpable(false).cannot("turn off core dumps")?;
     umask(Mode::from_bits_truncate(0o077));
-    heap::return_large_blocks();
     // Every open stream holds descriptors, and the usual soft limit is 1,024.
     let (_, hard) = getrlimit(Resource::RLIMIT_NOFILE).cannot("read the descriptor limit")?;
     setrlimit(Resource::RLIMIT_NOFILE, hard.min(65_536), hard).cannot("raise the descriptor limit")

@@ -25,6 +25,9 @@ use super::{Client, Outcome, client::runtime, greeting, programs};
 /// A daemon that keeps dying is started at most this often.
 const RESTART_EVERY: Duration = Duration::from_secs(1);
 const MOST_FAILURES: u32 = 5;
+/// Left alone, glibc raises both thresholds to the largest block that it has freed, and one large request leaves its
+/// copies in each thread's heap for good. The units set the same.
+const HEAP: &str = "glibc.malloc.mmap_threshold=524288:glibc.malloc.trim_threshold=2097152";
 /// Where systemd's protocol puts the first socket.
 const FIRST_SOCKET: i32 = 3;
 
@@ -154,6 +157,7 @@ impl Daemon {
             .args(self.args)
             .env_clear()
             .envs(variables)
+            .env("GLIBC_TUNABLES", HEAP)
             .env("LISTEN_FDS", self.sockets.len().to_string())
             .fd_mappings(mappings.collect::<std::io::Result<_>>()?)?
             .stdin(self.line.try_clone()?)
