@@ -95,7 +95,8 @@ impl Remote {
         let request = self.client.post(self.chat.clone()).json(&api::request(call, &self.chat));
         let response = request.send().await.map_err(|_| Failure::Connection)?;
         if !response.status().is_success() {
-            let wait = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+            let wait = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok());
+            let wait = wait.and_then(|value| api::wait_s(value, capitoline_host::now()));
             return Err(api::failure(response.status().as_u16(), wait, &body(response).await));
         }
         let noise = Arc::new(AtomicUsize::new(0));

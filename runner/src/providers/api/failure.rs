@@ -1,6 +1,7 @@
 //! A compatible server's errors. They agree on little beyond the status.
 
 use capitoline_proto::{Failure, QuotaScope};
+use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::Value;
 
 /// How OpenAI, Anthropic, Gemini, llama.cpp, vLLM and LiteLLM say that a prompt is too long.
@@ -22,15 +23,22 @@ const KEY_MESSAGES: &[&str] =
 /// A limit that lasts longer is a spent quota.
 const PASSING_S: u32 = 120;
 
+/// A `Retry-After` header, which holds seconds or a date.
+pub fn wait_s(header: &str, now: i64) -> Option<u32> {
+    let until = || DateTimeParser::new().parse_timestamp(header).ok();
+    header.parse().ok().or_else(|| (until()?.as_second() - now).try_into().ok())
+}
+
 pub fn failure(status: u16, retry_after_s: Option<u32>, body: &[u8]) -> Failure {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     // Gemini wraps its error in a list, and older releases of vLLM do not wrap it at all.
     let body = body.get(0).unwrap_or(&body);
-    classify(status, retry_after_s, body.get("error").unwrap_or(body))
+    classify(status, retry_after_s, body.get("error").filter(|error| error.is_object()).unwrap_or(body))
 }
 
 pub(super) fn classify(status: u16, retry_after_s: Option<u32>, error: &Value) -> Failure {
-    let all = error.to_string().to_lowercase();
+    // FastAPI's list of faults quotes the request, whose words are not the server's.
+    let all = if error["detail"].is_array() { String::new() } else { error.to_string().to_lowercase() };
     let resets_at = retry_after_s.map(|wait| capitoline_host::now() + i64::from(wait));
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| all.contains(phrase));
     let rejected = || Failure::Rejected(reason(error).map_or(format!("status {status}"), Into::into));
@@ -63,7 +71,9 @@ pub(super) fn classify(status: u16, retry_after_s: Option<u32>, error: &Value) -
 
 /// OpenRouter's own message says only that its host refused.
 fn reason(error: &Value) -> Option<&str> {
-    ["/metadata/raw", "/message", "/detail", ""].iter().find_map(|place| error.pointer(place)?.as_str())
+    ["/metadata/raw", "/message", "/detail", "/detail/0/msg", "/error", ""]
+        .iter()
+        .find_map(|place| error.pointer(place)?.as_str())
 }
 
 /// Any other 400 or 403 is about one request or one model, and may quote the client's words. It must not sign everyone
@@ -114,12 +124,20 @@ mod tests {
     }
 
     #[test]
+    fn a_wait_is_given_in_seconds_or_as_a_date() {
+        let headers = ["7", "Thu, 01 Jan 1970 00:02:00 GMT", "Thu, 01 Jan 1970 00:00:01 GMT", "soon"];
+        assert_eq!(headers.map(|header| wait_s(header, 100)), [Some(7), Some(20), None, None]);
+    }
+
+    #[test]
     fn a_servers_reason_is_found_wherever_it_puts_it() {
         for body in [
             json!({ "error": "why" }),
             json!([{ "error": { "message": "why" } }]),
             json!({ "object": "error", "message": "why" }),
             json!({ "detail": "why" }),
+            json!({ "detail": [{ "msg": "why", "input": "What is a context window?" }] }),
+            json!({ "error": "Bad Request", "message": "why" }),
             json!({ "error": { "message": "Provider returned error", "metadata": { "raw": "why" } } }),
         ] {
             assert_eq!(of(400, &body), Failure::Rejected("why".into()), "{body}");

@@ -8,7 +8,7 @@ use capitoline_proto::{Capabilities, ModelInfo, SchemaForm};
 use serde_json::Value;
 
 pub use chunks::Chunks;
-pub use failure::failure;
+pub use failure::{failure, wait_s};
 pub use request::{NO_SIGNATURE, request};
 
 /// What the dialect can carry. A server that cannot do one of these says so itself.
