@@ -33,6 +33,8 @@ use crate::{
 const BUFFER_BYTES: usize = 128 << 10;
 /// How long a stop waits for a new connection's request, which its client believes to be on its way.
 const FIRST_REQUEST: Duration = Duration::from_secs(2);
+/// The most that the kernel takes: over 24 days.
+const LONGEST_PATIENCE: Duration = Duration::from_millis(i32::MAX as u64);
 
 pub struct Listeners {
     pub public: std::net::TcpListener,
@@ -42,7 +44,7 @@ pub struct Listeners {
 pub async fn serve(listeners: Listeners, routes: Router, config: Arc<Config>, stop: impl Future) -> Result<(), Fault> {
     let public = TcpListener::from_std(listeners.public).cannot("listen")?;
     // Each connection inherits this, and the kernel ends one whose client has stopped reading, or has vanished.
-    let patience = Some(config.limits.send_timeout_s.get());
+    let patience = Some(config.limits.send_timeout_s.get().min(LONGEST_PATIENCE));
     SockRef::from(&public).set_tcp_user_timeout(patience).cannot("apply limits.send_timeout_s")?;
     let admin = UnixListener::from_std(listeners.admin).cannot("listen")?;
     let admin_routes = routes.clone().layer(Extension(OnAdminSocket));

@@ -29,12 +29,10 @@ pub struct Keeping {
 impl Keeping {
     pub fn new(jobs: &Jobs, mut council: Council) -> Result<Self, ApiError> {
         let quote = Quote::of_conversation(&jobs.dispatcher, &council)?;
-        let texts = council
-            .ask()
-            .prompt
-            .parts()
-            .filter_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None });
-        let job = Summary::new(&council.context.caller, &quote, texts.last());
+        let question = council.ask().prompt.turns.iter().rev().find_map(|turn| {
+            turn.parts.iter().find_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None })
+        });
+        let job = Summary::new(&council.context.caller, &quote, question);
         council.context.job_id = Some(job.id.clone());
         Ok(Self { job, mandate: Mandate { badge: council.context.caller.badge(), order: quote.order }, council })
     }
