@@ -6,6 +6,7 @@ use std::{
 };
 
 use capitoline_config::Seconds;
+use capitoline_host::confine::RESOLVER;
 use capitoline_proto::{Call, Failure};
 use parking_lot::Mutex;
 use tokio::time::Instant;
@@ -17,6 +18,7 @@ use crate::{
     renewal::Renewal,
     sandbox::Sandbox,
     spare::Spare,
+    stamp::Stamp,
 };
 
 /// All that it takes to start a process.
@@ -54,6 +56,8 @@ struct Stock {
     /// Oldest first, and all of the latest call's binding.
     spares: Vec<Spare>,
     binding: Binding,
+    /// The resolver's files as they were before any of the spares started.
+    resolver: Stamp,
     habit: Habit,
     last_used: Option<Instant>,
     /// Calls still waiting for their first token. Starting a process now would take their processor.
@@ -137,22 +141,33 @@ impl Pool {
         if let Some(span) = settings.primed_for_s {
             stock.habit.expire(span.get(), Instant::now());
         }
+        stock.prune();
         let Stock { spares, binding, habit, .. } = stock;
         let primed = habit.opening().filter(|_| wanted > 0).cloned();
         // Those that stay are struck off what is wanted, and the rest is started.
         let mut missing: Vec<_> = primed.map(Some).into_iter().chain(vec![None; wanted]).collect();
-        spares.retain_mut(|spare| {
+        spares.retain(|spare| {
             let place = missing.iter().position(|opening| *opening == spare.opening);
-            place.filter(|_| spare.is_alive()).map(|place| missing.remove(place)).is_some()
+            place.map(|place| missing.remove(place)).is_some()
         });
         spares.extend(missing.into_iter().map(|opening| self.recipe.spare(binding, opening)));
     }
 }
 
 impl Stock {
+    /// Forgets the dead, and those that have lost the resolver's files and could not find their vendor.
+    fn prune(&mut self) {
+        let resolver = Stamp::of(&RESOLVER);
+        if self.resolver != resolver {
+            self.spares.clear();
+            self.resolver = resolver;
+        }
+        self.spares.retain_mut(Spare::is_alive);
+    }
+
     /// The one that is furthest along: primed, else ready, else the oldest.
     fn take(&mut self, call: &Call) -> Option<Spare> {
-        self.spares.retain_mut(Spare::is_alive);
+        self.prune();
         let fits = |(_, spare): &(_, &Spare)| spare.opening.as_ref().is_none_or(|opening| opening.opens(call));
         let progress = |(_, spare): &(_, &Spare)| Reverse(spare.is_ready().then_some(spare.opening.is_some()));
         let (place, _) = self.spares.iter().enumerate().filter(fits).min_by_key(progress)?;

@@ -4,7 +4,7 @@ use std::{io, num::NonZeroU32, path::PathBuf, process::Stdio, sync::Arc, time::D
 
 use capitoline_host::{
     cgroup::{Group, Tree},
-    confine::{Policy, RESOLVER},
+    confine::Policy,
 };
 use futures_util::StreamExt;
 use nix::{
@@ -22,7 +22,7 @@ use tokio_util::{
 };
 
 use super::{CallDir, Plan};
-use crate::{providers::Launch, stamp::Stamp};
+use crate::providers::Launch;
 
 /// A line may hold a whole answer or an image.
 const LONGEST_LINE: usize = 64 << 20;
@@ -50,7 +50,6 @@ impl Sandbox {
     pub async fn spawn(&self, dir: CallDir, launch: Launch) -> io::Result<Process> {
         let life = self.lives.clone().acquire_owned().await.map_err(io::Error::other)?;
         dir.furnish(&launch)?;
-        let resolver = Stamp::of(&RESOLVER);
         let mut policy = self.policy.clone();
         policy.write.push(dir.path().into());
         let (program, sigterm, grace) = (self.program.clone(), self.sigterm, self.grace);
@@ -79,7 +78,6 @@ impl Sandbox {
             unsent: BytesMut::new(),
             closing: false,
             stderr_tail: Vec::new(),
-            resolver,
             living: Some(Living { keeper, dir, _group: group, _life: life }),
         })
     }
@@ -93,8 +91,6 @@ pub struct Process {
     unsent: BytesMut,
     closing: bool,
     stderr_tail: Vec<u8>,
-    /// The files that it was given the right to read.
-    resolver: Stamp,
     /// Taken on drop.
     living: Option<Living>,
 }
@@ -145,10 +141,8 @@ impl Process {
         self.living.as_ref().map(|living| &living.dir).ok_or(io::ErrorKind::NotFound.into())
     }
 
-    /// One that has lost the resolver's files counts as dead: it could not find its vendor.
     pub fn is_alive(&mut self) -> bool {
         self.living.as_mut().is_some_and(|living| matches!(living.keeper.try_wait(), Ok(None)))
-            && self.resolver == Stamp::of(&RESOLVER)
     }
 
     /// May quote whatever the process was sent.
