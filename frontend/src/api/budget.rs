@@ -59,6 +59,11 @@ impl Held {
         Ok(())
     }
 
+    /// The JSON values that have been weighed so far.
+    pub fn values(&self) -> usize {
+        self.values
+    }
+
     /// Call this before `json` is parsed, once its bytes are held.
     pub fn weigh_values(&mut self, json: &[u8]) -> Result<(), ApiError> {
         let limits = &self.budget.limits;

@@ -34,9 +34,9 @@ pub fn check_values(values: usize, limits: &Limits) -> Result<(), ApiError> {
 }
 
 /// A tighter bound than `limits.json_values`, for JSON that is all read into a tree, and copied as one.
-pub fn check_density(json: &[u8]) -> Result<(), ApiError> {
+pub fn check_density(values: usize) -> Result<(), ApiError> {
     let too_many = || Code::TooLarge.because(format!("the body holds over {MOST_VALUES} JSON values"));
-    (count_values(json) <= MOST_VALUES).then_some(()).ok_or_else(too_many)
+    (values <= MOST_VALUES).then_some(()).ok_or_else(too_many)
 }
 
 #[cfg(test)]
@@ -47,7 +47,7 @@ mod tests {
 
     #[test]
     fn values_are_counted_and_what_a_string_holds_is_not() {
-        let check = |value: serde_json::Value| check_density(value.to_string().as_bytes());
+        let check = |value: serde_json::Value| check_density(count_values(value.to_string().as_bytes()));
         assert!(check(json!(["\"", "[{,".repeat(MOST_VALUES)])).is_ok());
         assert!(check(json!(["\\", vec![0; MOST_VALUES]])).is_err());
         assert_eq!(count_values(br#"[0,"cut, at \"#), 2);

@@ -71,7 +71,7 @@ async fn consult(
     headers: HeaderMap,
     Payload { bytes, held }: Payload,
 ) -> Result<Response, ApiError> {
-    check_density(&bytes)?;
+    check_density(held.values())?;
     let request: Request = wire::parse(&bytes)?;
     drop(bytes);
     let key = headers.get(IDEMPOTENCY_KEY).filter(|key| !key.is_empty()).map(|key| key.to_str().map(String::from));

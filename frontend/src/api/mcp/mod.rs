@@ -33,7 +33,7 @@ pub async fn serve(
     if auth::has_foreign_origin(&head.headers, &gateway.auth.origins) {
         return Err(Code::Forbidden.because("/mcp serves no page of another Origin; call it from a program"));
     }
-    check_density(&bytes)?;
+    check_density(held.values())?;
     let keepalive = gateway.config.server.keepalive_s.get();
     let (arguments, message) = arguments::lift(bytes.into());
     let server = server::Server { gateway, context, arguments: arguments.into(), _held: held };

@@ -11,7 +11,11 @@ use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 use super::{
-    chat::ChatRequest, density::check_density, messages::MessagesRequest, responses::ResponsesRequest, tools::Dialect,
+    chat::ChatRequest,
+    density::{check_density, count_values},
+    messages::MessagesRequest,
+    responses::ResponsesRequest,
+    tools::Dialect,
     wire::parse_leniently,
 };
 use crate::{ask::Ask, error::ApiError};
@@ -152,7 +156,7 @@ fn density_counts_the_values_of_the_tree_and_nothing_in_its_strings() {
     check(100, |draw| {
         let value = draw.object(3);
         let (written, room) = (draw.written(&value), 20_000 - 1 - held(&value));
-        let fits = |more| check_density(format!("[{written}{}]", ",0".repeat(more)).as_bytes()).is_ok();
+        let fits = |more| check_density(count_values(format!("[{written}{}]", ",0".repeat(more)).as_bytes())).is_ok();
         assert!(fits(room) && !fits(room + 1), "{written}");
     });
 }
