@@ -1,7 +1,7 @@
 //! What is made of the lines that come back.
 //!
 //! The recordings are abridged from the pinned CLIs, answering the stand-in. Those of `antigravity` are from its scripted
-//! copy, and those of `api` are written by hand.
+//! copy, and those of `api` are made up.
 
 use capitoline_config::Kind;
 use capitoline_properties::{Draw, check};
