@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
     pub fn finish(self) -> Result<Prompt, ApiError> {
         let prompt = self.conversation.finish(self.limits, self.field)?;
         // Arguments come as strings, so the body's count has missed their values, and the runner parses them.
-        let values = prompt.turns.iter().flat_map(|turn| &turn.parts).map(|part| match part {
+        let values = prompt.parts().map(|part| match part {
             Part::ToolCall(call) => count_values(call.arguments.as_bytes()),
             _ => 0,
         });

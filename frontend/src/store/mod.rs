@@ -17,7 +17,7 @@ pub mod snapshot;
 pub mod usage;
 
 pub use db::Db;
-pub use opened::{Opened, files};
+pub use opened::{Opened, files, suffixed};
 pub use presence::Presence;
 
 /// The steps from an empty file to today's usage database. A released step is never edited.

@@ -12,12 +12,10 @@ use serde_json::{Value, json};
 
 use crate::common::HELD;
 use crate::dialects::{MESSAGES, RESPONSES, post};
-use crate::soak::resources::kilobytes;
 
 const CHAT: &str = "/v1/chat/completions";
 const CONSULT: &str = "/v1/consult";
 const MODEL: &str = providers::api::PROVIDER.model;
-const DAEMONS: [&str; 2] = ["capitoline-frontend", "capitoline-runner"];
 
 fn limited(limits: Value) -> Gateway {
     consult::site().configure(Value::from_iter([("limits", limits)])).up()
@@ -38,10 +36,10 @@ fn assert_refused(reply: &Reply, status: u16, limit: &str) {
 #[track_caller]
 fn within_memory(gateway: &Gateway, megabytes: u64, work: impl FnOnce()) {
     let daemons = DAEMONS.map(|name| gateway.daemon(name));
-    let before = daemons.each_ref().map(|daemon| kilobytes(daemon, "VmRSS"));
+    let before = daemons.each_ref().map(|daemon| daemon.kibibytes("VmRSS"));
     work();
     for (daemon, before) in daemons.iter().zip(before) {
-        let grown = kilobytes(daemon, "VmHWM").saturating_sub(before) >> 10;
+        let grown = daemon.kibibytes("VmHWM").saturating_sub(before) >> 10;
         assert!(grown <= megabytes, "{daemon:?} grew by {grown} MB");
     }
 }

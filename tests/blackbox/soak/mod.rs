@@ -4,7 +4,7 @@ mod audit;
 mod call;
 mod kills;
 mod reply;
-pub mod resources;
+mod resources;
 
 use std::ops::Range;
 
@@ -19,7 +19,6 @@ use kills::Kills;
 use resources::Resources;
 
 const CALLERS: usize = 6;
-const DAEMONS: [&str; 2] = ["capitoline-frontend", "capitoline-runner"];
 /// Gemini CLI takes seconds to start, and starts again with each runner.
 const CALLS_FOR_GEMINI: u32 = 1000;
 

@@ -53,7 +53,7 @@ impl Resources {
             processes: processes(&gateway.up.process()),
             directories: gateway.call_directories().len(),
             descriptors: daemons.each_ref().map(|daemon| descriptors(daemon, gateway.vendor.port())),
-            private_kb: daemons.each_ref().map(|daemon| kilobytes(daemon, "RssAnon")),
+            private_kb: daemons.each_ref().map(|daemon| daemon.kibibytes("RssAnon")),
         }
     }
 }
@@ -74,8 +74,4 @@ fn descriptors(daemon: &Process, vendor_port: u16) -> usize {
     let kept: Vec<_> = inodes.map(|inode| format!("socket:[{inode}]")).collect();
     let open = paths::entries(Path::new(&format!("/proc/{}/fd", daemon.pid()))).into_iter().flat_map(fs::read_link);
     open.filter(|target| !kept.iter().any(|socket| target == Path::new(socket))).count()
-}
-
-pub fn kilobytes(daemon: &Process, field: &str) -> u64 {
-    daemon.status(field).trim_end_matches(" kB").parse().unwrap()
 }

@@ -22,3 +22,5 @@ pub use providers::Provider;
 pub use site::Site;
 pub use stream::{Events, Transcript};
 pub use wait::{PATIENCE, wait_for, wait_until};
+
+pub const DAEMONS: [&str; 2] = ["capitoline-frontend", "capitoline-runner"];

@@ -159,6 +159,11 @@ impl Process {
         status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')).unwrap().trim().into()
     }
 
+    /// One of its sizes in `/proc/PID/status`.
+    pub fn kibibytes(&self, field: &str) -> u64 {
+        self.status(field).trim_end_matches(" kB").parse().unwrap()
+    }
+
     pub fn signal(&self, signal: Signal) {
         assert!(self.is_alive(), "{self:?} has already ended");
         kill(Pid::from_raw(self.pid), signal).unwrap();

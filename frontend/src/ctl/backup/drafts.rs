@@ -80,9 +80,7 @@ fn remove_abandoned(draft: &Path) -> io::Result<()> {
     // Root may be in a folder where the frontend's user can plant a link or a pipe.
     File::options().write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(draft)?.try_lock()?;
     fs::remove_file(draft)?;
-    let mut journal = draft.as_os_str().to_owned();
-    journal.push(JOURNAL);
-    fs::remove_file(journal)
+    fs::remove_file(store::suffixed(draft, JOURNAL))
 }
 
 /// Puts a folder's new names on the disk.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use capitoline_tests::harness::{Gateway, Process, Site, chat, providers};
+use capitoline_tests::harness::{DAEMONS, Gateway, Process, Site, chat, providers};
 
 const CALLS: usize = 20;
 const RSS: &str = "VmRSS";
@@ -31,10 +31,9 @@ fn report(gateway: &Gateway, when: &str) {
 
 /// The frontend's and the runner's.
 pub fn daemons(gateway: &Gateway, field: &str) -> [f64; 2] {
-    ["capitoline-frontend", "capitoline-runner"].map(|name| megabytes(&[gateway.daemon(name)], field))
+    DAEMONS.map(|name| megabytes(&[gateway.daemon(name)], field))
 }
 
 pub fn megabytes(processes: &[Process], field: &str) -> f64 {
-    let kibibytes = |process: &Process| process.status(field).trim_end_matches(" kB").parse::<f64>().unwrap();
-    processes.iter().map(kibibytes).sum::<f64>() * 1024.0 / 1e6
+    processes.iter().map(|process| process.kibibytes(field)).sum::<u64>() as f64 * 1024.0 / 1e6
 }
